@@ -17,15 +17,15 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from pgmlab.assignment import Assignment, Cell
-from pgmlab.audit.handins import handin_with, model_answers
 from pgmlab.course.folder import Course
 from pgmlab.course.source import read_source
 from pgmlab.files import write_folder
 from pgmlab.grading.work import LocalWork
-from pgmlab.intake.files import Handin, read_folder
+from pgmlab.intake.files import SubmittedFiles, read_folder
 from pgmlab.intake.finding import find_notebooks
 from pgmlab.intake.rebuild import rebuild
 from pgmlab.judge.graders import load_criterion, use_course
+from pgmlab.judge.model_answers import model_answers, submission_with
 from pgmlab.judge.plan import Step, full_plan
 from pgmlab.sandbox.child import seed_everything
 from pgmlab.sandbox.session import modules_to_warm
@@ -48,7 +48,7 @@ def main(root: str, name: str, report: str) -> None:
     signal.signal(signal.SIGPROF, _out_of_time)
     limit = assignment.limits.cell_seconds
 
-    _play(_plans(assignment, handin_with(assignment, model_answers(assignment))), limit)
+    _play(_plans(assignment, submission_with(assignment, model_answers(assignment))), limit)
     wall, cpu, scores = 0.0, 0.0, {}
     for student in course.submitters(name):
         plans = _plans(assignment, read_folder(course.submitted(student, name), assignment.limits))
@@ -59,9 +59,9 @@ def main(root: str, name: str, report: str) -> None:
     Path(report).write_text(json.dumps([wall, cpu, scores]))
 
 
-def _plans(assignment: Assignment, handin: Handin) -> list[list[Step]]:
+def _plans(assignment: Assignment, submission: SubmittedFiles) -> list[list[Step]]:
     """One for each notebook. The slow imports that they need are made here."""
-    found, _ = find_notebooks(assignment, handin)
+    found, _ = find_notebooks(assignment, submission)
     plans = []
     for notebook in assignment.notebooks:
         pieces, _ = rebuild(notebook, found[notebook.name].cells, found[notebook.name].matches)

@@ -12,8 +12,8 @@ from pgmlab.course.folder import Course
 from pgmlab.progress import no_progress
 from pgmlab.record.gradebook import open_gradebook
 from pgmlab.record.recorder import Recorder
-from pgmlab.record.standing import standings
-from pgmlab.record.tables import results
+from pgmlab.record.scorecard import scorecards
+from pgmlab.record.tables.grading import results
 from pgmlab.workflow.feedback import write_feedback
 
 REALLY_GRADED = 3
@@ -37,7 +37,7 @@ def grade_unchanged(names: Sequence[str], size: int, repeats: int) -> list[Cost]
 def _add_copies(group: Class, size: int) -> None:
     course, name = group.course, group.assignment.name
     with open_gradebook(course) as gradebook:
-        originals = [s for s in standings(course, gradebook, name) if s.handed_in]
+        originals = [s for s in scorecards(course, gradebook, name) if s.handed_in]
         recorder = Recorder(gradebook, name, group.assignment)
         for number, original in zip(range(len(originals), size), itertools.cycle(originals)):
             student = f"copy-{number}"
@@ -46,7 +46,7 @@ def _add_copies(group: Class, size: int) -> None:
             assert original.result
             provenance = {column: getattr(original.record, column) for column in PROVENANCE}
             recorder.record(student, original.result, provenance)
-        found = standings(course, gradebook, name)
+        found = scorecards(course, gradebook, name)
         if sum(s.status in ("graded", "needs_marking") for s in found) != size:
             raise Invalid(f"Not all {size} students have marks on {name}.")
         write_feedback(course, gradebook, found, no_progress)

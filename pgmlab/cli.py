@@ -7,7 +7,20 @@ import warnings
 
 import typer
 
-from pgmlab.commands import authoring, course, demo, grading, lab, overview, paper, people, week
+from pgmlab.commands import (
+    authoring,
+    course,
+    demo,
+    grading,
+    lab,
+    overview,
+    paper,
+    people,
+    similar,
+    site,
+    term,
+    week,
+)
 from pgmlab.errors import UserError
 from pgmlab.limits import GC_THRESHOLD
 
@@ -18,28 +31,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (
-    demo.demo,
-    course.init,
-    course.release,
-    people.roster,
-    people.due,
-    people.groups,
-    week.collect,
-    grading.grade,
-    lab.mark,
-    lab.lab,
-    week.give_back,
-    grading.export,
-    overview.status,
-    overview.report,
-    grading.show,
-    authoring.check,
-    authoring.audit,
-    authoring.problems,
-    paper.paper,
+for module in (
+    demo,
+    course,
+    people,
+    week,
+    grading,
+    lab,
+    overview,
+    site,
+    term,
+    similar,
+    authoring,
+    paper,
 ):
-    app.command("return" if command is week.give_back else None)(command)
+    app.add_typer(module.app)
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 import os
 import shutil
 import sys
+from dataclasses import replace
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -40,3 +41,31 @@ def browser():
         chromium = playwright.chromium.launch(executable_path=path)
         yield chromium
         chromium.close()
+
+
+@pytest.fixture(scope="session")
+def ex03(pristine_course):
+    """With low limits, so that the tests of them are quick."""
+    from pgmlab.course.source import read_source
+
+    assignment = read_source(pristine_course, "ex03_em_step").assignment
+    low = {"cell_seconds": 1, "notebook_seconds": 3, "memory_mb": 100, "written_mb": 5}
+    return replace(assignment, limits=replace(assignment.limits, **low, value_mb=1))
+
+
+@pytest.fixture(scope="session")
+def pool(pristine_course):
+    from pgmlab.judge.pool import Pool
+    from pgmlab.sandbox.confinement import required_abi
+
+    with Pool(pristine_course.root, required_abi(), workers=1) as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def judge(pool, ex03):
+    """From a dict of files to the result."""
+    from pgmlab.intake.files import SubmittedFiles
+    from pgmlab.judge.pool import Job
+
+    return lambda files, assignment=ex03: pool.grade(Job(assignment, SubmittedFiles(dict(files))))

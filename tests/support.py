@@ -7,11 +7,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-from pgmlab.audit.handins import handin_with, model_answers
 from pgmlab.course.source import read_source
 from pgmlab.files import write_folder
+from pgmlab.judge.model_answers import model_answers, submission_with
 from pgmlab.record.gradebook import open_gradebook
-from pgmlab.record.standing import standings
+from pgmlab.record.scorecard import scorecards
 from pgmlab.sandbox.confinement import landlock_abi
 from pgmlab.workflow import grade as workflow
 
@@ -45,7 +45,7 @@ def files_of(assignment, student="model", blank=False, **answers):
         answers = {"student_id": f"student_id = {student!r}"} | answers
     for notebook in assignment.notebooks:
         texts |= {(notebook.name, name): text for name, text in answers.items()}
-    return handin_with(assignment, texts).files
+    return submission_with(assignment, texts).files
 
 
 def submit(course, student, name=EX03, blank=False, **answers):
@@ -60,9 +60,9 @@ def grade(course, name=EX03, **settings):
     return workflow.grade(course, [name], settings)[0]
 
 
-def standing_of(course, student, name=EX03):
+def scorecard_of(course, student, name=EX03):
     with open_gradebook(course) as gradebook:
-        return next(s for s in standings(course, gradebook, name) if s.student == student)
+        return next(s for s in scorecards(course, gradebook, name) if s.student == student)
 
 
 def give_mark(course, student, cell, score, comment=None, name=EX03):

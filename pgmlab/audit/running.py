@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pgmlab.assignment import Assignment
-from pgmlab.audit.handins import handin_with, model_answers
 from pgmlab.audit.trials import Survey, Trial, survey
+from pgmlab.judge.model_answers import model_answers, submission_with
 from pgmlab.judge.notebook import Options
 from pgmlab.judge.pool import Job, Pool
-from pgmlab.judge.result import Mark, Result
+from pgmlab.judge.result import CellResult, Result
 from pgmlab.progress import Progress, no_progress
 
 
@@ -40,8 +40,8 @@ def audit(
     """With more than one seed, right answers meet the `check` criteria under each."""
     found = Audit(assignment.name, assignment.automatic_points)
     answers = model_answers(assignment)
-    model = pool.grade(Job(assignment, handin_with(assignment, answers)))
-    blank = pool.grade(Job(assignment, handin_with(assignment, {})))
+    model = pool.grade(Job(assignment, submission_with(assignment, answers)))
+    blank = pool.grade(Job(assignment, submission_with(assignment, {})))
     found.model, found.blank = model.automatic_score, blank.automatic_score
     found.faults += [model.cause] if model.cause else []
     found.faults += [f"The model solution fails {_told(mark)}" for mark in _lost(model)]
@@ -58,7 +58,7 @@ def audit(
 
     def job(trial: Trial, seed: int) -> Job:
         options = Options(seed, explain=trial.kind == "alternative", only=trial.only)
-        return Job(assignment, handin_with(assignment, answers | trial.changes), options)
+        return Job(assignment, submission_with(assignment, answers | trial.changes), options)
 
     results = pool.grade_all(((trial, seed), job(trial, seed)) for trial, seed in runs)
     faults = []
@@ -92,11 +92,11 @@ def _fault(trial: Trial, result: Result, model: Result) -> str:
     return ""
 
 
-def _lost(result: Result) -> list[Mark]:
+def _lost(result: Result) -> list[CellResult]:
     return [m for m in result.marks if m.score is not None and m.score < m.points and m.is_test]
 
 
-def _told(mark: Mark) -> str:
+def _told(mark: CellResult) -> str:
     return f"'{mark.name}': {mark.message} {mark.example}".strip()
 
 

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any, Literal
 
 from pgmlab.assignment import Assignment
-from pgmlab.audit.handins import model_answers, slot_of
 from pgmlab.audit.mutants import mutants
 from pgmlab.errors import CourseError
 from pgmlab.grading import Grader
@@ -21,6 +20,7 @@ from pgmlab.grading.portable import answer_source
 from pgmlab.grading.selections import Ordering, PersonalChoice, Selection
 from pgmlab.grading.specimens import Specimen
 from pgmlab.judge.graders import load_grader
+from pgmlab.judge.model_answers import model_answers, slot_of
 from pgmlab.statements import parse
 
 Kind = Literal["alternative", "mistake", "wrong", "mutant"]

@@ -18,7 +18,7 @@ from pgmlab.errors import UserError
 
 
 class ClusterError(UserError):
-    """No fault of the course or of a submission, so no standing mark is withdrawn for it."""
+    """No fault of the course or of a submission, so no existing mark is withdrawn for it."""
 
 
 @dataclass

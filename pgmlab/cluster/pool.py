@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from pgmlab.cluster import worker
+from pgmlab.cluster.checked_workers import ROLL_CALL_SECONDS, CheckedWorkers, Member
 from pgmlab.cluster.connection import Connection
-from pgmlab.cluster.crew import ROLL_CALL_SECONDS, Crew, Member
 from pgmlab.errors import Unreadable
-from pgmlab.intake.files import Handin, read_folder
+from pgmlab.intake.files import SubmittedFiles, read_folder
 from pgmlab.judge.pool import Job
 from pgmlab.judge.result import Result
 
@@ -26,23 +26,23 @@ class ClusterPool:
     def __init__(self, course: Path, address: str) -> None:
         self.course = course
         self.connection = Connection(address)
-        self.crew: Crew | None = None
+        self.checked: CheckedWorkers | None = None
 
     def __enter__(self) -> "ClusterPool":
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self.crew:
-            self.crew.dismiss()
+        if self.checked:
+            self.checked.dismiss()
         self.connection.close()
 
     def start(self) -> None:
         """Start to bring the workers the course as it is now, while the caller goes on."""
         files = course_files(self.course)
-        if self.crew and self.crew.course != files:
-            self.crew.dismiss()
-            self.crew = None
-        self.crew = self.crew or Crew(self.connection, files)
+        if self.checked and self.checked.course != files:
+            self.checked.dismiss()
+            self.checked = None
+        self.checked = self.checked or CheckedWorkers(self.connection, files)
 
     def grade(self, job: Job) -> Result:
         ((_, result),) = self.grade_all([(None, job)])
@@ -50,10 +50,10 @@ class ClusterPool:
 
     def grade_all(self, jobs: Iterable[tuple[Key, Job]]) -> Iterator[tuple[Key, Result]]:
         """Results come as they are ready, one for each job."""
-        if self.crew is None:
+        if self.checked is None:
             self.start()
-        assert self.crew
-        return _Batch(self.crew, jobs).results()
+        assert self.checked
+        return _Batch(self.checked, jobs).results()
 
 
 def course_files(root: Path) -> dict[str, bytes]:
@@ -76,8 +76,8 @@ class _Task:
 
 
 class _Batch:
-    def __init__(self, crew: Crew, jobs: Iterable[tuple[Any, Job]]) -> None:
-        self.crew = crew
+    def __init__(self, checked: CheckedWorkers, jobs: Iterable[tuple[Any, Job]]) -> None:
+        self.checked = checked
         self.fresh = (_Task(key, job) for key, job in jobs)
         self.upcoming = next(self.fresh, None)
         self.lost: deque[_Task] = deque()
@@ -85,9 +85,9 @@ class _Batch:
 
     def results(self) -> Iterator[tuple[Any, Result]]:
         while self.upcoming or self.lost or self.running:
-            self.crew.update()
+            self.checked.update()
             yield from self._hand_out()
-            if awaited := [*self.running, *self.crew.admissions]:
+            if awaited := [*self.running, *self.checked.admissions]:
                 wait(awaited, ROLL_CALL_SECONDS, FIRST_COMPLETED)
             elif self.upcoming or self.lost:
                 time.sleep(ROLL_CALL_SECONDS)
@@ -97,7 +97,7 @@ class _Batch:
         load = Counter(member for _, member in self.running.values())
         # One lost job to a worker, so that a job that brings workers down fails alone.
         retrying = {member for task, member in self.running.values() if task.losses}
-        ready = self.crew.ready
+        ready = self.checked.ready
         while ready:
             member = min(ready, key=lambda m: load[m] / m.threads)
             if load[member] >= JOBS_AHEAD * member.threads:
@@ -113,14 +113,16 @@ class _Batch:
             if isinstance(job, Result):
                 yield task.key, job
                 continue
-            future = self.crew.connection.call(member.address, worker.grade, self.crew.run, job)
+            future = self.checked.connection.call(
+                member.address, worker.grade, self.checked.run, job
+            )
             self.running[future] = task, member
             load[member] += 1
 
     def _collect(self) -> Iterator[tuple[Any, Result]]:
         """A future is dropped before its job is sent again, so no job can answer twice."""
         for future, (task, member) in list(self.running.items()):
-            is_present = self.crew.members.get(member.address) is member
+            is_present = self.checked.members.get(member.address) is member
             if is_present and not future.done():
                 continue
             del self.running[future]
@@ -129,7 +131,7 @@ class _Batch:
                 yield task.key, result
                 continue
             if is_present:
-                self.crew.forget(member)
+                self.checked.forget(member)
             task.losses += 1
             if task.losses < ATTEMPTS:
                 self.lost.append(task)
@@ -141,7 +143,7 @@ class _Batch:
 
 def _with_files(job: Job) -> Job | Result:
     """Workers share no disk with us."""
-    if isinstance(job.work, Handin):
+    if isinstance(job.work, SubmittedFiles):
         return job
     try:
         return replace(job, work=read_folder(job.work, job.assignment.limits))

@@ -19,8 +19,10 @@ from pgmlab.text import table
 
 if TYPE_CHECKING:
     from pgmlab.audit.running import Audit
+app = typer.Typer()
 
 
+@app.command()
 def check(
     notebook: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="The .ipynb file.")],
     assignment: Annotated[
@@ -37,14 +39,15 @@ def check(
     root = course_root() or course_root(notebook.parent) or bundled_course()
     with Pool(root, best_confinement(), workers=1) as pool:
         pool.start()  # while nbgrader is imported
-        from pgmlab.checking import check_notebook
         from pgmlab.report.plain_text import result_as_text
+        from pgmlab.workflow.check import check_notebook
 
         name, result = check_notebook(root, notebook, assignment, pool)
     say(result_as_text(name, result))
     raise typer.Exit(1 if result.cause else 0)
 
 
+@app.command()
 def audit(
     assignments: Assignments = None,
     mutants: Annotated[bool, typer.Option(help="Also grade mutants of the model solution.")] = True,
@@ -73,6 +76,7 @@ def audit(
     raise typer.Exit(any(found.faults for found in audits))
 
 
+@app.command()
 def problems(
     assignment: Annotated[str, typer.Argument(help="The assignment whose table is rewritten.")],
     rows: Annotated[int, typer.Option(min=1, help="How many problems.")] = 300,
@@ -81,8 +85,9 @@ def problems(
 
     Every student's numbers change, so do this only before the assignment is handed out.
     """
-    from pgmlab.course.problem_table import write_table
     from pgmlab.judge.pool import Pool
+    from pgmlab.sandbox.confinement import UNCONFINED
+    from pgmlab.workflow.problems import write_table
 
     course = current_course()
     (name,) = course.assignments([assignment])
@@ -91,7 +96,7 @@ def problems(
             f"Work on {name} has been handed in, and would be marked on numbers that its students "
             "never saw. Nothing was changed. For another class, use a new course folder."
         )
-    with Pool(course.root, abi=0, workers=1) as pool:  # no notebook is run
+    with Pool(course.root, landlock=UNCONFINED, workers=1) as pool:  # no notebook is run
         say(f"Wrote {rows} vetted problems into {pool.call(write_table, name, rows)}.")
 
 

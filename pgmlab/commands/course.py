@@ -9,7 +9,10 @@ from pgmlab.commands.shared import Assignments, current_course, progress_bar, sa
 from pgmlab.errors import UserError
 from pgmlab.text import counted
 
+app = typer.Typer()
 
+
+@app.command()
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
     only: Annotated[
@@ -26,6 +29,7 @@ def init(
     say("Put work in submitted/<student>/<assignment>/, then run `pgmlab grade` in the course.")
 
 
+@app.command()
 def release(
     assignments: Assignments = None,
     check: Annotated[
@@ -55,11 +59,11 @@ def release(
     for name, changes in workflow.release(course, names, progress_bar).items():
         say("\n  ".join([f"Released {name}.", *changes]))
     if zipped:
-        from pgmlab.lms.packing import pack_handout
+        from pgmlab.transports.lms.packing import pack_handout
 
         for name in names:
             say(f"Hand out {pack_handout(course, name)}")
     if publish:
-        from pgmlab.exchange.publish import publish as to_exchange
+        from pgmlab.transports.exchange.publish import publish as to_exchange
 
         say("\n".join(to_exchange(course, names)))

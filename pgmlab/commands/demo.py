@@ -12,8 +12,10 @@ from pgmlab.commands.shared import best_confinement, progress_bar, say
 HEADLINE = ("ex03_em_step", "ex05_forward_backward", "ex10_ising_gibbs", "ex15_double_robustness")
 CLASS_SIZE = 30
 MARKER = ".pgmlab-demo"
+app = typer.Typer()
 
 
+@app.command()
 def demo(
     folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A new folder.")] = Path("demo"),
 ) -> None:
@@ -21,12 +23,12 @@ def demo(
 
     Run again on the same folder, it grades what has changed there.
     """
+    from pgmlab.commands.summary import summary
     from pgmlab.course.folder import Course
     from pgmlab.demo.classroom import add_accidents, hand_in
     from pgmlab.demo.simulation import simulated_class
     from pgmlab.report.class_report import class_report
     from pgmlab.report.spreadsheet import write_marks
-    from pgmlab.report.summary import summary
     from pgmlab.workflow.grade import Settings, grade
     from pgmlab.workflow.init import init
 
@@ -44,7 +46,7 @@ def demo(
     settings = Settings(best_confinement(), includes=simulated.__contains__, progress=progress_bar)
     outcomes = grade(course, HEADLINE, settings)
     say(f"\n{summary(outcomes)}")
-    write_marks(folder / "marks.csv", [s for outcome in outcomes for s in outcome.standings])
+    write_marks(folder / "marks.csv", [s for outcome in outcomes for s in outcome.scorecards])
 
     report = course.root / "report.html"
     report.write_text(class_report(course, HEADLINE), encoding="utf-8")

@@ -9,7 +9,10 @@ import typer
 from pgmlab.commands.shared import Assignments, Workers, current_course, progress_bar, say
 from pgmlab.errors import UserError
 
+app = typer.Typer()
 
+
+@app.command()
 def grade(
     assignments: Assignments = None,
     workers: Workers = None,
@@ -30,8 +33,8 @@ def grade(
 
     What has not changed is skipped. Exits with 0 unless the course itself is at fault.
     """
-    from pgmlab.report.summary import summary
-    from pgmlab.sandbox.confinement import required_abi
+    from pgmlab.commands.summary import summary
+    from pgmlab.sandbox.confinement import UNCONFINED, required_abi
     from pgmlab.workflow import grade as workflow
 
     course = current_course()
@@ -41,8 +44,10 @@ def grade(
         raise UserError("--unconfined and --workers are for this machine, not for --scheduler.")
     if on_cluster and not find_spec("distributed"):
         raise UserError("--scheduler needs Dask: install pgmlab with its extra, pgmlab[cluster].")
-    abi = 0 if unconfined or on_cluster else required_abi()
-    settings = workflow.Settings(abi, workers, force, progress=progress_bar, scheduler=scheduler)
+    landlock = UNCONFINED if unconfined or on_cluster else required_abi()
+    settings = workflow.Settings(
+        landlock, workers, force, progress=progress_bar, scheduler=scheduler
+    )
     outcomes = workflow.grade(course, names, settings)
     say(summary(outcomes))
     for path in course.misplaced():
@@ -50,6 +55,7 @@ def grade(
     raise typer.Exit(any(outcome.faults for outcome in outcomes))
 
 
+@app.command()
 def export(
     out: Annotated[Path, typer.Option(metavar="FILE", dir_okay=False, help="The CSV to write.")],
     assignments: Assignments = None,
@@ -78,13 +84,13 @@ def export(
     here or in a sheet. --into refuses while marking is unfinished.
     """
     from pgmlab.record.gradebook import open_gradebook
-    from pgmlab.record.standing import standings
+    from pgmlab.record.scorecard import scorecards
     from pgmlab.report.spreadsheet import write_marks
 
     course = current_course()
     names = course.assignments(assignments)
     if into:
-        from pgmlab.lms.export import fill_sheet
+        from pgmlab.transports.lms.export import fill_sheet
 
         if len(names) != 1:
             raise UserError("Name one assignment: pgmlab export ASSIGNMENT --into SHEET --out FILE")
@@ -93,26 +99,27 @@ def export(
     if column:
         raise UserError("--column goes with --into SHEET.")
     with open_gradebook(course) as gradebook:
-        found = [standing for name in names for standing in standings(course, gradebook, name)]
+        found = [card for name in names for card in scorecards(course, gradebook, name)]
     write_marks(out, found)
     say(f"Wrote {len(found)} rows to {out}.")
-    if ungraded := sum(standing.status == "not_graded" for standing in found):
+    if ungraded := sum(card.status == "not_graded" for card in found):
         say(f"Not graded: {ungraded}. `pgmlab grade` grades them, or says why it cannot.")
 
 
+@app.command()
 def show(
     assignment: Annotated[str, typer.Argument()],
     student: Annotated[str, typer.Argument(help="Their folder's name in submitted/.")],
 ) -> None:
     """Show how one mark came about: the file, the assignment's version, and each verdict."""
     from pgmlab.record.gradebook import open_gradebook
-    from pgmlab.record.standing import standings
+    from pgmlab.record.scorecard import scorecards
     from pgmlab.report.provenance import provenance
 
     course = current_course()
     (name,) = course.assignments([assignment])
     with open_gradebook(course) as gradebook:
-        found = {standing.student: standing for standing in standings(course, gradebook, name)}
+        found = {card.student: card for card in scorecards(course, gradebook, name)}
     if student not in found:
         raise UserError(f"There is no student '{student}'. Use a folder's name from submitted/.")
     say(provenance(found[student]))

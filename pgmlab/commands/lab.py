@@ -14,8 +14,10 @@ JupyterOptions = Annotated[
     list[str] | None,
     typer.Argument(metavar="[-- OPTION...]", help="For JupyterLab itself.", show_default=False),
 ]
+app = typer.Typer()
 
 
+@app.command()
 def lab(options: JupyterOptions = None, port: Port = None, no_browser: NoBrowser = False) -> None:
     """Start JupyterLab on the course. Its Course menu has marking, the report and Formgrader."""
     course = current_course()
@@ -24,6 +26,7 @@ def lab(options: JupyterOptions = None, port: Port = None, no_browser: NoBrowser
     launch(course, "/lab", _for_jupyter(options, port, no_browser))
 
 
+@app.command()
 def mark(
     assignment: Annotated[str, typer.Argument()],
     options: JupyterOptions = None,

@@ -7,18 +7,22 @@ import typer
 
 from pgmlab.commands.shared import Assignments, current_course, say
 
+app = typer.Typer()
 
+
+@app.command()
 def status(assignments: Assignments = None) -> None:
     """Say who is missing, not graded, waiting for marking or flagged, and what to run next.
 
     Long lists are cut short, unless you name the assignment.
     """
-    from pgmlab.report import status as overview
+    from pgmlab.workflow import status as overview
 
     course = current_course()
     say(overview.status(course, course.assignments(assignments), in_full=bool(assignments)))
 
 
+@app.command()
 def report(
     assignments: Assignments = None,
     out: Annotated[

@@ -7,7 +7,10 @@ import typer
 
 from pgmlab.commands.shared import current_course, say
 
+app = typer.Typer()
 
+
+@app.command()
 def paper(
     assignment: Annotated[str, typer.Argument(help="The assignment to print, such as `exam`.")],
     out: Annotated[
@@ -27,6 +30,7 @@ def paper(
     from pgmlab.files import write_atomically
     from pgmlab.judge.pool import Pool
     from pgmlab.report.paper import printed_versions
+    from pgmlab.sandbox.confinement import UNCONFINED
     from pgmlab.text import counted
 
     course = current_course()
@@ -37,7 +41,7 @@ def paper(
                 f"In {handed_out}, the keys could reach students. Choose another --out."
             )
     source = read_source(course, name)
-    with Pool(course.root, abi=0, workers=1) as pool:  # no notebook is run
+    with Pool(course.root, landlock=UNCONFINED, workers=1) as pool:  # no notebook is run
         files = pool.call(printed_versions, source.assignment, versions, seed)
     for path, content in files.items():
         if (out / path).exists() and (out / path).read_bytes() != content:

@@ -23,8 +23,10 @@ Timezone = Annotated[
         "By default, this machine's, unless that is UTC.",
     ),
 ]
+app = typer.Typer()
 
 
+@app.command()
 def roster(
     file: Annotated[
         Path | None,
@@ -38,9 +40,9 @@ def roster(
     A student's id is their username or id if the list has one, or else their e-mail address,
     or else their student number. Headings may be in English or French.
     """
-    from pgmlab.lms.enrolment import import_roster
-    from pgmlab.lms.people import full_name
     from pgmlab.record.gradebook import open_gradebook
+    from pgmlab.record.students import full_name
+    from pgmlab.transports.lms.enrolment import import_roster
 
     course = current_course()
     if file:
@@ -55,6 +57,7 @@ def roster(
         say("There are no students yet. Add them with: pgmlab roster FILE")
 
 
+@app.command()
 def groups(
     assignment: Annotated[str, typer.Argument()],
     file: Annotated[
@@ -73,11 +76,11 @@ def groups(
 
     FILE replaces the assignment's groups. It may come before or after grading and marking.
     """
-    from pgmlab.lms import groups as listed
     from pgmlab.record.gradebook import open_gradebook
-    from pgmlab.record.standing import standings
+    from pgmlab.record.scorecard import scorecards
+    from pgmlab.transports.lms import group_list as listed
     from pgmlab.workflow.feedback import write_feedback
-    from pgmlab.workflow.groups import describe, regroup
+    from pgmlab.workflow.regroup import describe, regroup
 
     if clear and (file or take):
         raise UserError("--clear goes without a file and without --take.")
@@ -91,11 +94,12 @@ def groups(
             if not course.submitted(student, name).is_dir():
                 raise UserError(f"{student} has handed in nothing for {name}.")
             listed.take(gradebook, name, student)
-        found = standings(course, gradebook, name)
+        found = scorecards(course, gradebook, name)
         write_feedback(course, gradebook, found, progress_bar)
         say("\n".join(lines + describe(gradebook, name, found)))
 
 
+@app.command()
 def due(
     assignment: Annotated[str | None, typer.Argument(help="Without it, list every date.")] = None,
     date: Annotated[
@@ -116,10 +120,10 @@ def due(
 
     A date without a zone is in the course's time zone. Each is printed back in full.
     """
-    from pgmlab.lms import deadlines
-    from pgmlab.lms.store import course_zone
+    from pgmlab.record import deadlines
     from pgmlab.record.extensions import apply_extensions
     from pgmlab.record.gradebook import open_gradebook
+    from pgmlab.record.settings import course_zone
 
     if (date and clear) or (clear and not assignment) or (student and not (date or clear)):
         raise UserError("Give an assignment, and either a date or --clear.")
@@ -141,7 +145,7 @@ def due(
 
 
 def _read(text: str, zone: "ZoneInfo | None") -> datetime:
-    from pgmlab.lms.moments import NoZone, read_moment
+    from pgmlab.record.moments import NoZone, read_moment
 
     try:
         return read_moment(text, zone, END_OF_DAY)
@@ -152,7 +156,7 @@ def _read(text: str, zone: "ZoneInfo | None") -> datetime:
 
 
 def _student(gradebook: "Gradebook", typed: str) -> str:
-    from pgmlab.lms.people import Students
+    from pgmlab.record.students import Students
 
     found = [student.id for student in Students(gradebook).called(typed)]
     if len(found) > 1:
@@ -163,8 +167,8 @@ def _student(gradebook: "Gradebook", typed: str) -> str:
 
 
 def _dates(gradebook: "Gradebook", name: str, zone: "ZoneInfo | None") -> str:
-    from pgmlab.lms.deadlines import granted, released
-    from pgmlab.lms.moments import spelled_out
+    from pgmlab.record.deadlines import granted, released
+    from pgmlab.record.moments import spelled_out
 
     usual = released(gradebook, name).duedate
     if usual is None:

@@ -27,14 +27,14 @@ def current_course() -> "Course":
     return Course(root)
 
 
-def best_confinement() -> int:
+def best_confinement() -> int | None:
     """For commands that run the user's own code: confined where the machine can do it."""
     from pgmlab.sandbox.confinement import landlock_abi
 
-    abi = landlock_abi()
-    if not abi:
+    landlock = landlock_abi()
+    if not landlock:
         typer.echo("This machine cannot confine code, so it runs with your rights.", err=True)
-    return abi
+    return landlock
 
 
 def progress_bar(items: Iterable[Any], total: int, label: str) -> Iterable[Any]:

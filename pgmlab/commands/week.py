@@ -9,7 +9,10 @@ from pgmlab.commands.people import Timezone
 from pgmlab.commands.shared import current_course, say
 from pgmlab.errors import UserError
 
+app = typer.Typer()
 
+
+@app.command()
 def collect(
     assignment: Annotated[str, typer.Argument(help="Such as ex03.")],
     download: Annotated[
@@ -42,11 +45,11 @@ def collect(
             raise UserError(
                 "--sheet and --timezone go with a download. Name the zip or folder too."
             )
-        from pgmlab.exchange.collect import collect as from_exchange
+        from pgmlab.transports.exchange.from_inbound import collect as from_exchange
 
         say("\n".join(from_exchange(course, name)))
         return
-    from pgmlab.lms.collect import collect_download
+    from pgmlab.transports.lms.from_download import collect_download
 
     done = collect_download(course, name, download, sheet, timezone)
     say(f"{name}: " + "\n".join(done.lines()))
@@ -55,6 +58,7 @@ def collect(
     raise typer.Exit(not done.changes)
 
 
+@app.command("return")
 def give_back(
     assignment: Annotated[str, typer.Argument(help="Such as ex03.")],
     out: Annotated[
@@ -83,11 +87,11 @@ def give_back(
     if not final:
         raise UserError("\n".join([f"No feedback of {name} is ready to return.", *held]))
     if out:
-        from pgmlab.lms.packing import pack_feedback
+        from pgmlab.transports.lms.packing import pack_feedback
 
         lines = pack_feedback(course, name, final, out)
     else:
-        from pgmlab.exchange.give_back import give_back as to_exchange
+        from pgmlab.transports.exchange.give_back import give_back as to_exchange
 
         lines = to_exchange(course, name, final)
     say("\n".join(lines + held))

@@ -2,21 +2,22 @@
 
 from collections.abc import Sequence
 
-from pgmlab.audit.handins import handin_with
 from pgmlab.course.folder import Course
 from pgmlab.course.source import read_source
 from pgmlab.demo.simulation import Simulated, simulate_answers
 from pgmlab.files import write_folder
+from pgmlab.judge.model_answers import submission_with
 from pgmlab.judge.pool import Pool
+from pgmlab.sandbox.confinement import UNCONFINED
 
 
 def hand_in(course: Course, names: Sequence[str], students: Sequence[Simulated]) -> None:
-    with Pool(course.root, abi=0, workers=1) as pool:  # no notebook is run
+    with Pool(course.root, landlock=UNCONFINED, workers=1) as pool:  # no notebook is run
         for name in names:
             assignment = read_source(course, name).assignment
             work = pool.call(simulate_answers, assignment, course.root, students)
             for student, answers in zip(students, work, strict=True):
-                files = handin_with(assignment, answers).files
+                files = submission_with(assignment, answers).files
                 write_folder(course.submitted(student.name, name), files)
 
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pgmlab.assignment import Assignment
-from pgmlab.audit.handins import model_answers, slot_of
 from pgmlab.audit.trials import IDENTIFIER, survey
 from pgmlab.grading.by_hand import ByHand
 from pgmlab.grading.problems import Problem
 from pgmlab.grading.selections import PersonalChoice
 from pgmlab.judge.graders import load_grader
+from pgmlab.judge.model_answers import model_answers, slot_of
 from pgmlab.statements import parse
 
 Slot = tuple[str, str]

@@ -1,1 +1,1 @@
-"""Hand out, collect and return through nbgrader's exchange, trusting nothing in it."""
+"""nbgrader's exchange buttons, under the names that a course's configuration gives them."""

@@ -8,9 +8,9 @@ from traitlets.config import Config
 
 from pgmlab.course.folder import Course
 from pgmlab.errors import UserError
-from pgmlab.exchange.collect import collect
-from pgmlab.exchange.give_back import give_back
-from pgmlab.exchange.publish import publish
+from pgmlab.transports.exchange.from_inbound import collect
+from pgmlab.transports.exchange.give_back import give_back
+from pgmlab.transports.exchange.publish import publish
 from pgmlab.workflow.give_back import ready_feedback
 
 
@@ -63,7 +63,7 @@ class Collect(_Button, default.ExchangeCollect):
 class GiveBack(_Button, default.ExchangeReleaseFeedback):
     def press(self, course: Course, name: str) -> None:
         ready = ready_feedback(course, name)
-        final = [standing for standing in ready.final if self.includes(standing.student)]
+        final = [card for card in ready.final if self.includes(card.student)]
         held = [
             f"  {s}: HELD BACK. {why}" for s, why in ready.held_back.items() if self.includes(s)
         ]

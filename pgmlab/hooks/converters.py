@@ -7,9 +7,9 @@ from pathlib import Path
 
 from nbgrader.converters import BaseConverter, NbGraderException
 
+from pgmlab.commands.summary import summary
 from pgmlab.course.folder import Course
 from pgmlab.errors import UserError
-from pgmlab.report.summary import summary
 from pgmlab.sandbox.confinement import required_abi
 from pgmlab.workflow.feedback import refresh_feedback
 from pgmlab.workflow.grade import Settings, grade
@@ -53,7 +53,7 @@ def autograde(converter: BaseConverter, course: Course, names: list[str]) -> Non
         course, names, Settings(required_abi(), force=converter.force, includes=includes)
     )
     converter.log.info("%s", summary(outcomes))
-    chosen = [s for o in outcomes for s in o.standings if s.handed_in and includes(s.student)]
+    chosen = [s for o in outcomes for s in o.scorecards if s.handed_in and includes(s.student)]
     if faults := [fault for outcome in outcomes for fault in outcome.faults]:
         raise UserError(faults[0])
     if not chosen:
@@ -65,7 +65,7 @@ def autograde(converter: BaseConverter, course: Course, names: list[str]) -> Non
 @_as_start
 def generate_feedback(converter: BaseConverter, course: Course, names: list[str]) -> None:
     for name in names:
-        pages = sum(standing.record is not None for standing in refresh_feedback(course, name))
+        pages = sum(card.record is not None for card in refresh_feedback(course, name))
         if not pages:
             raise UserError(f"Nothing of {name} has been graded. Run `pgmlab grade {name}` first.")
         converter.log.info("The feedback of %s is up to date for %d students.", name, pages)

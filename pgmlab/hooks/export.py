@@ -9,7 +9,7 @@ from nbgrader.plugins import ExportPlugin
 from pgmlab.course.folder import Course
 from pgmlab.errors import UserError
 from pgmlab.record.gradebook import open_gradebook
-from pgmlab.record.standing import standings
+from pgmlab.record.scorecard import scorecards
 from pgmlab.report.spreadsheet import write_csv
 
 COLUMNS = (
@@ -32,20 +32,20 @@ class HonestCsv(ExportPlugin):
         for assignment in gradebook.assignments:
             if self.assignment and assignment.name not in map(str, self.assignment):
                 continue
-            found = standings(course, gradebook, assignment.name)
-            if any(standing.status == "needs_marking" for standing in found):
+            found = scorecards(course, gradebook, assignment.name)
+            if any(card.status == "needs_marking" for card in found):
                 self.log.warning("Marking of %s is unfinished: scores are so far.", assignment.name)
-            for standing in found:
-                if self.student and standing.student not in map(str, self.student):
+            for card in found:
+                if self.student and card.student not in map(str, self.student):
                     continue
-                student = students.get(standing.student)
+                student = students.get(card.student)
                 names = [
                     getattr(student, key, None) for key in ("last_name", "first_name", "email")
                 ]
-                scores = [standing.raw_score, standing.penalty, standing.score]
+                scores = [card.raw_score, card.penalty, card.score]
                 yield [
-                    *(assignment.name, assignment.duedate, standing.timestamp, standing.student),
+                    *(assignment.name, assignment.duedate, card.timestamp, card.student),
                     *names,
-                    *(None if standing.score is None else float(score or 0) for score in scores),
+                    *(None if card.score is None else float(score or 0) for score in scores),
                     assignment.max_score,
                 ]

@@ -14,7 +14,7 @@ from tornado import web
 
 from pgmlab.marking.desk import lock
 from pgmlab.record.recorder import cell_key
-from pgmlab.record.tables import results
+from pgmlab.record.tables.grading import results
 
 SAVED = {api.Grade: ("manual_score", "extra_credit"), api.Comment: ("manual_comment",)}
 CHANGED = (

@@ -24,7 +24,7 @@ LONGEST_NAME = 255
 
 
 @dataclass
-class Handin:
+class SubmittedFiles:
     files: dict[str, bytes] = field(default_factory=dict)
     left_out: list[str] = field(default_factory=list)  # each says which file, and why
 
@@ -47,7 +47,7 @@ def is_plain(path: Path, kind: int = stat.S_IFREG) -> bool:
     return stat.S_IFMT(os.lstat(path).st_mode) == kind
 
 
-def read_folder(folder: Path, limits: Limits) -> Handin:
+def read_folder(folder: Path, limits: Limits) -> SubmittedFiles:
     reader = _Reader(limits)
     for name, path in listing(folder):
         if is_plain(path):
@@ -55,32 +55,32 @@ def read_folder(folder: Path, limits: Limits) -> Handin:
                 reader.add(name, stream, path.stat().st_size)
         else:
             reader.leave_out(name, "is a link or a special file")
-    return reader.handin
+    return reader.submission
 
 
-def read_file(path: Path, limits: Limits) -> Handin:
+def read_file(path: Path, limits: Limits) -> SubmittedFiles:
     reader = _Reader(limits)
     with path.open("rb") as stream:
         reader.add(printable(path.name), stream, path.stat().st_size)
-    return reader.handin
+    return reader.submission
 
 
 class _Reader:
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
-        self.handin = Handin()
+        self.submission = SubmittedFiles()
         self.size = self.count = 0
 
     def leave_out(self, name: str, why: str) -> None:
         self._count(0)
-        self.handin.left_out.append(f"'{name}' {why}, so it was not read.")
+        self.submission.left_out.append(f"'{name}' {why}, so it was not read.")
 
     def add(self, name: str, stream: IO[bytes], size: int, depth: int = 0) -> None:
         if size > self.limits.file_mb * MB:
             self.leave_out(name, f"is larger than {self.limits.file_mb:g} MB")
             return
         self._count(size)
-        content = self.handin.files[name] = stream.read(size)
+        content = self.submission.files[name] = stream.read(size)
         if depth < DEEPEST_ARCHIVE and not name.lower().endswith(NOT_ARCHIVES):
             try:
                 self._open_archive(name, content, depth)

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from pgmlab.assignment import Assignment, Notebook
 from pgmlab.errors import Unreadable
-from pgmlab.intake.files import Handin
+from pgmlab.intake.files import SubmittedFiles
 from pgmlab.intake.matching import Matches, is_work, match
 from pgmlab.intake.notebook import StudentCell, read_notebook
 from pgmlab.statements import parse
@@ -52,13 +52,13 @@ class Candidate:
 
 
 def find_notebooks(
-    assignment: Assignment, handin: Handin
+    assignment: Assignment, submission: SubmittedFiles
 ) -> tuple[dict[str, Candidate], list[str]]:
     """The file taken for each notebook that was found, and what to tell about the choice."""
     candidates: list[Candidate] = []
     damaged: list[str] = []
     foreign: list[str] = []
-    for path, content in handin.files.items():
+    for path, content in submission.files.items():
         is_named = ".ipynb" in PurePosixPath(path).name.lower() and not content.startswith(b"PK")
         if not is_named and b'"cell_type"' not in content.replace(b"\0", b""):
             continue
@@ -79,7 +79,7 @@ def find_notebooks(
         rivals = [candidate for candidate in candidates if candidate.notebook is notebook]
         rivals.sort(key=lambda c: (-c.answers, not c.has_the_name, c.path.count("/"), c.path))
         # What could not be read may be the real work, and must not be scored as blank.
-        lost = damaged + [note for note in handin.left_out if _may_hold_a_notebook(note)]
+        lost = damaged + [note for note in submission.left_out if _may_hold_a_notebook(note)]
         if lost and not (rivals and rivals[0].answers):
             raise Unreadable(" ".join(lost))
         if rivals:
@@ -88,8 +88,10 @@ def find_notebooks(
         else:
             notes.append(f"{notebook.name}.ipynb was not handed in, so it counts as blank.")
     if not taken:
-        raise Unreadable(" ".join([*foreign, *handin.left_out, _nothing_found(assignment, handin)]))
-    return taken, notes + damaged + handin.left_out
+        raise Unreadable(
+            " ".join([*foreign, *submission.left_out, _nothing_found(assignment, submission)])
+        )
+    return taken, notes + damaged + submission.left_out
 
 
 def _may_hold_a_notebook(note: str) -> bool:
@@ -111,9 +113,9 @@ def _explain_choice(rivals: list[Candidate]) -> list[str]:
     return [f"'{best.path}' was graded rather than {_listed([o.path for o in others])}: {why}."]
 
 
-def _nothing_found(assignment: Assignment, handin: Handin) -> str:
+def _nothing_found(assignment: Assignment, submission: SubmittedFiles) -> str:
     wanted = " and ".join(f"{notebook.name}.ipynb" for notebook in assignment.notebooks)
-    found = f"only {_listed(list(handin.files))}" if handin.files else "no file"
+    found = f"only {_listed(list(submission.files))}" if submission.files else "no file"
     return f"The submission holds {found}. Hand in the notebook {wanted} itself."
 
 

@@ -19,7 +19,7 @@ from pgmlab.intake.rebuild import Piece
 from pgmlab.judge.graders import load_criterion
 from pgmlab.judge.plan import Step, bare_plan, could_disturb, full_plan, redefinitions
 from pgmlab.judge.playing import SandboxWork, Stage, Trace, take_printed
-from pgmlab.judge.result import Mark
+from pgmlab.judge.result import CellResult
 from pgmlab.judge.scoring import score_criterion, score_plain_test, unmarked
 from pgmlab.mentions import named_by
 from pgmlab.sandbox.session import Child, Raised
@@ -42,7 +42,7 @@ class NotebookJudge:
     pieces: list[Piece]
     stage: Stage
     options: Options
-    marks: dict[Cell, Mark] = field(default_factory=dict)
+    marks: dict[Cell, CellResult] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     identifier: str | None = None
     shown: Trace = field(default_factory=Trace)
@@ -92,7 +92,7 @@ class NotebookJudge:
             self._keep_better(_cell(step), replace(self.marks[_cell(step)], message=message))
         return trace
 
-    def _keep_better(self, cell: Cell, mark: Mark) -> None:
+    def _keep_better(self, cell: Cell, mark: CellResult) -> None:
         old = self.marks[cell]
         if (mark.score or 0) > (old.score or 0) or not (old.score or old.message):
             self.marks[cell] = mark

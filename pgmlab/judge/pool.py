@@ -20,7 +20,7 @@ from loky import BrokenProcessPool, ProcessPoolExecutor, cpu_count
 
 from pgmlab.assignment import Assignment
 from pgmlab.errors import Unreadable
-from pgmlab.intake.files import Handin, read_folder
+from pgmlab.intake.files import SubmittedFiles, read_folder
 from pgmlab.judge.graders import use_course
 from pgmlab.judge.notebook import Options
 from pgmlab.judge.result import Result
@@ -35,20 +35,20 @@ JOBS_AHEAD = 4  # per worker; so memory does not grow with the class
 @dataclass(frozen=True)
 class Job:
     assignment: Assignment
-    work: Path | Handin  # a submission's folder, or its files
+    work: Path | SubmittedFiles  # a submission's folder, or its files
     options: Options = field(default_factory=Options)
 
 
 class Pool:
     """Graders are loaded in the workers alone, so each pool sees the course as it is now."""
 
-    def __init__(self, course: Path, abi: int, workers: int | None = None) -> None:
+    def __init__(self, course: Path, landlock: int | None, workers: int | None = None) -> None:
         self.workers = workers or cpu_count()
         self.new_executor = functools.partial(
             ProcessPoolExecutor,
             self.workers,
             initializer=_start_worker,
-            initargs=(course, abi, os.getpid()),
+            initargs=(course, landlock, os.getpid()),
             # loky would take the import of torch for a leak, and start the worker again.
             env=ONE_THREAD | {"PYTHONHASHSEED": "0", "LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"},
         )
@@ -107,18 +107,18 @@ class Pool:
 
 class _Worker:
     course: Path
-    abi: int
+    landlock: int | None
     sandbox: Sandbox
     is_stopping = False
 
 
-def _start_worker(course: Path, abi: int, parent: int) -> None:
+def _start_worker(course: Path, landlock: int | None, parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
     threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
     gc.set_threshold(GC_THRESHOLD)
     atexit.register(gc.freeze)
     use_course(course)
-    _Worker.course, _Worker.abi, _Worker.sandbox = course, abi, Sandbox(course, abi)
+    _Worker.course, _Worker.landlock, _Worker.sandbox = course, landlock, Sandbox(course, landlock)
     atexit.register(lambda: _Worker.sandbox.close())
     signal.signal(signal.SIGTERM, _stop)
 
@@ -139,11 +139,13 @@ def run_job(job: Job) -> Result:
     if _Worker.is_stopping:
         return Result(cause="Grading was stopped.", is_course_fault=True)
     if _Worker.sandbox.control.closed:
-        _Worker.sandbox = Sandbox(_Worker.course, _Worker.abi)
+        _Worker.sandbox = Sandbox(_Worker.course, _Worker.landlock)
     try:
         work = job.work
-        handin = work if isinstance(work, Handin) else read_folder(work, job.assignment.limits)
-        return grade_submission(job.assignment, handin, _Worker.sandbox, job.options)
+        submission = (
+            work if isinstance(work, SubmittedFiles) else read_folder(work, job.assignment.limits)
+        )
+        return grade_submission(job.assignment, submission, _Worker.sandbox, job.options)
     except Unreadable as cause:
         return Result(cause=str(cause))
     except Exception:  # one submission must not stop the class, nor be given a zero for it

@@ -4,18 +4,18 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 # `manual` waits for a person. `partial` is nbgrader's partial credit, in an ordinary test.
-MarkStatus = Literal["passed", "partial", "failed", "not_attempted", "manual"]
+CellStatus = Literal["passed", "partial", "failed", "not_attempted", "manual"]
 
 
 @dataclass
-class Mark:
+class CellResult:
     """The outcome of one cell that carries points."""
 
     notebook: str
     name: str
     title: str
     points: float
-    status: MarkStatus
+    status: CellStatus
     score: float | None
     is_test: bool = False
     criterion: str = ""
@@ -32,7 +32,7 @@ class Mark:
 class Result:
     cause: str = ""  # why it is not graded; empty if it is
     is_course_fault: bool = False
-    marks: list[Mark] = field(default_factory=list)
+    marks: list[CellResult] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # repairs and flags
     files: dict[str, str] = field(default_factory=dict)  # the file graded as each notebook
     file_digests: dict[str, str] = field(default_factory=dict)
@@ -52,5 +52,5 @@ class Result:
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Result":
         result = cls(**data)
-        result.marks = [Mark(**mark) for mark in data["marks"]]
+        result.marks = [CellResult(**mark) for mark in data["marks"]]
         return result

@@ -8,7 +8,7 @@ from pgmlab.assignment import Cell
 from pgmlab.errors import CourseError
 from pgmlab.judge.graders import load_criterion
 from pgmlab.judge.playing import SandboxWork
-from pgmlab.judge.result import Mark
+from pgmlab.judge.result import CellResult
 from pgmlab.sandbox.session import Child, Raised, Stopped
 from pgmlab.statements import parse
 
@@ -23,17 +23,19 @@ ENVIRONMENT_ERRORS = (
 MISSING_PIECE = "Something that the test needs was not there"
 
 
-def unmarked(notebook: str, cell: Cell) -> Mark:
+def unmarked(notebook: str, cell: Cell) -> CellResult:
     """The mark of a cell until something shows otherwise: a test that never ran has failed."""
     if cell.role != "test":
-        return Mark(notebook, cell.name, _spoken(cell.name), cell.points, "manual", None)
+        return CellResult(notebook, cell.name, _spoken(cell.name), cell.points, "manual", None)
     if cell.link is None:
-        return Mark(notebook, cell.name, _spoken(cell.name), cell.points, "failed", 0, True)
+        return CellResult(notebook, cell.name, _spoken(cell.name), cell.points, "failed", 0, True)
     title = load_criterion(cell.link).title
-    return Mark(notebook, cell.name, title, cell.points, "failed", 0, True, cell.link.criterion)
+    return CellResult(
+        notebook, cell.name, title, cell.points, "failed", 0, True, cell.link.criterion
+    )
 
 
-def score_criterion(mark: Mark, cell: Cell, child: Child, seed: int) -> Mark:
+def score_criterion(mark: CellResult, cell: Cell, child: Child, seed: int) -> CellResult:
     assert cell.link
     criterion = load_criterion(cell.link)
     try:
@@ -52,7 +54,7 @@ def score_criterion(mark: Mark, cell: Cell, child: Child, seed: int) -> Mark:
     return replace(mark, score=mark.points if verdict.status == "passed" else 0, **vars(verdict))
 
 
-def score_plain_test(mark: Mark, cell: Cell, child: Child) -> Mark:
+def score_plain_test(mark: CellResult, cell: Cell, child: Child) -> CellResult:
     """nbgrader's rules, but that False, NaN and negative values fail, and stderr does not."""
     code = parse(cell.source)
     if code.syntax_error:

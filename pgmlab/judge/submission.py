@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from pgmlab.assignment import Assignment
 from pgmlab.errors import CourseError, Unreadable
-from pgmlab.intake.files import Handin
+from pgmlab.intake.files import SubmittedFiles
 from pgmlab.intake.finding import Candidate, find_notebooks
 from pgmlab.intake.modules import stray_modules
 from pgmlab.intake.rebuild import rebuild
@@ -20,28 +20,30 @@ DOCUMENTS = (".pdf", ".png", ".jpg", ".jpeg", ".heic", ".docx", ".odt", ".tex", 
 
 
 def grade_submission(
-    assignment: Assignment, handin: Handin, sandbox: Sandbox, options: Options
+    assignment: Assignment, submission: SubmittedFiles, sandbox: Sandbox, options: Options
 ) -> Result:
     try:
-        return _grade(assignment, handin, sandbox, options)
+        return _grade(assignment, submission, sandbox, options)
     except Unreadable as cause:
         return Result(cause=str(cause))
     except CourseError as fault:
         return Result(cause=str(fault), is_course_fault=True)
 
 
-def _grade(assignment: Assignment, handin: Handin, sandbox: Sandbox, options: Options) -> Result:
-    found, notes = find_notebooks(assignment, handin)
+def _grade(
+    assignment: Assignment, submission: SubmittedFiles, sandbox: Sandbox, options: Options
+) -> Result:
+    found, notes = find_notebooks(assignment, submission)
     result = Result(notes=notes)
     is_blank = True
     for notebook in assignment.notebooks:
         taken = found.get(notebook.name) or Candidate("", notebook, [], [])
         pieces, repairs = rebuild(notebook, taken.cells, taken.matches)
         is_blank &= not any(piece.is_students for piece in pieces)
-        beside = _files_beside(taken.path, handin, assignment, {})
+        beside = _files_beside(taken.path, submission, assignment, {})
         code = [piece.text for piece in pieces if piece.is_students]
-        strays, moves = stray_modules(code, assignment.files | beside, handin.files)
-        beside = _files_beside(taken.path, handin, assignment, strays) if strays else beside
+        strays, moves = stray_modules(code, assignment.files | beside, submission.files)
+        beside = _files_beside(taken.path, submission, assignment, strays) if strays else beside
         result.attached |= beside
         stage = Stage(sandbox, assignment.files | beside, assignment.limits)
         judge = NotebookJudge(notebook.name, pieces, stage, options)
@@ -56,16 +58,16 @@ def _grade(assignment: Assignment, handin: Handin, sandbox: Sandbox, options: Op
         if taken.path:
             result.files[notebook.name] = taken.path
             result.file_digests[notebook.name] = hashlib.sha256(
-                handin.files[taken.path]
+                submission.files[taken.path]
             ).hexdigest()
     if is_blank or {mark.status for mark in result.marks if mark.points} == {"not_attempted"}:
         result.notes.append("The notebook is blank. Was it saved before it was handed in?")
-    _leave_documents_to_a_person(assignment, handin, result)
+    _leave_documents_to_a_person(assignment, submission, result)
     return result
 
 
 def _files_beside(
-    path: str, handin: Handin, assignment: Assignment, strays: dict[str, bytes]
+    path: str, submission: SubmittedFiles, assignment: Assignment, strays: dict[str, bytes]
 ) -> dict[str, bytes]:
     """The student's own modules and data. The instructor's files of the same name win."""
     folder = PurePosixPath(path).parent
@@ -73,7 +75,7 @@ def _files_beside(
     taken = {PurePosixPath(name) for name in assignment.files.keys() - assignment.editable}
     folders = {parent for name in taken for parent in name.parents}
     moved = {str(folder / name): content for name, content in strays.items()}
-    for name, content in (handin.files | moved).items():
+    for name, content in (submission.files | moved).items():
         if not PurePosixPath(name).parent.is_relative_to(folder) or ".ipynb" in name.lower():
             continue
         relative = PurePosixPath(name).relative_to(folder)
@@ -85,10 +87,12 @@ def _files_beside(
     return files
 
 
-def _leave_documents_to_a_person(assignment: Assignment, handin: Handin, result: Result) -> None:
+def _leave_documents_to_a_person(
+    assignment: Assignment, submission: SubmittedFiles, result: Result
+) -> None:
     documents = {
         name: content
-        for name, content in handin.files.items()
+        for name, content in submission.files.items()
         if name.lower().endswith(DOCUMENTS) and content not in assignment.files.values()
     }
     by_a_person = {cell.name for cell in assignment.cells if cell.role in ("manual", "task")}

@@ -11,7 +11,7 @@ from sqlalchemy import select, update
 from pgmlab.errors import UserError
 from pgmlab.marking.sheet import Answer, Marking, Sheet, paragraphs, unsettled_blanks
 from pgmlab.record.rubric import Item
-from pgmlab.record.tables import marking_actions as actions
+from pgmlab.record.tables.marking import marking_actions as actions
 from pgmlab.text import counted, printable
 
 

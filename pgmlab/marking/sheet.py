@@ -11,7 +11,9 @@ from pgmlab.assignment import Cell
 from pgmlab.errors import UserError
 from pgmlab.record.recorder import COMMENTS, GRADES, STUDENTS, SUBMISSIONS
 from pgmlab.record.rubric import Rubric, score_of
-from pgmlab.record.tables import members, results, workings
+from pgmlab.record.tables.grading import results
+from pgmlab.record.tables.marking import workings
+from pgmlab.record.tables.people import members
 
 
 @dataclass(frozen=True)

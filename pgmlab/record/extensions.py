@@ -6,7 +6,7 @@ from nbgrader import api
 from sqlalchemy import select
 
 from pgmlab.record.recorder import SUBMISSIONS
-from pgmlab.record.tables import extensions
+from pgmlab.record.tables.people import extensions
 
 
 def extra_time(gradebook: api.Gradebook, assignment: api.Assignment) -> dict[str, timedelta | None]:

@@ -35,6 +35,27 @@ def open_gradebook(course: Course) -> Iterator[Gradebook]:
         ) from error
 
 
+@contextlib.contextmanager
+def transaction(gradebook: Gradebook) -> Iterator[None]:
+    """All of the block's changes are saved, or none. Inside another, it is part of that one.
+
+    It holds the write lock from the start, so nobody's change falls between a check and a save.
+    """
+    db = gradebook.db
+    if db.info.get("in_transaction"):
+        yield
+        return
+    db.info["in_transaction"] = True
+    try:
+        db.execute(tables.formats.update().values(version=tables.formats.c.version))
+        db.expire_all()
+        yield
+        db.commit()
+    finally:
+        db.info["in_transaction"] = False
+        db.rollback()
+
+
 def _prepare(address: str) -> None:
     engine = create_engine(address)
     with engine.begin() as connection:

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import select
 
-from pgmlab.record.tables import members
+from pgmlab.record.tables.people import members
 
 if TYPE_CHECKING:
-    from pgmlab.record.standing import Standing
+    from pgmlab.record.scorecard import Scorecard
 
 
 @dataclass
@@ -34,10 +34,10 @@ def groups_of(db: Any, assignment: str) -> list[Group]:
     return list(found.values())
 
 
-def shared(group: Group, found: dict[str, "Standing"]) -> dict[str, "Standing"]:
-    """Each member's standing on the work that counts. Empty while nothing is handed in."""
+def shared(group: Group, found: dict[str, "Scorecard"]) -> dict[str, "Scorecard"]:
+    """Each member's scorecard on the work that counts. Empty while nothing is handed in."""
     own = [found[student] for student in group.members if student in found]
-    works = [standing for standing in own if standing.status != "missing"]
+    works = [card for card in own if card.status != "missing"]
     if not works:
         return {}
     # The earliest of equal copies, so that a second copy cannot make the group late.
@@ -60,24 +60,24 @@ def shared(group: Group, found: dict[str, "Standing"]) -> dict[str, "Standing"]:
             f"The instructor picks one, with `{command} STUDENT`."
         )
     return {
-        standing.student: replace(
+        card.student: replace(
             counted,
-            student=standing.student,
+            student=card.student,
             group=group.name,
             work_of=work_of,
             cause=cause,
             flags=flags,
-            personal=standing,
+            personal=card,
         )
-        for standing in own
+        for card in own
     }
 
 
-def _time(work: "Standing") -> datetime:
+def _time(work: "Scorecard") -> datetime:
     return (work.handed_in and work.handed_in.timestamp) or datetime.max
 
 
-def _version(work: "Standing") -> str:
+def _version(work: "Scorecard") -> str:
     if work.handed_in:
         return work.handed_in.version
     return work.record.submission_version if work.record else work.student

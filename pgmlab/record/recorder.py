@@ -9,7 +9,7 @@ from sqlalchemy import bindparam, select
 
 from pgmlab.assignment import Assignment
 from pgmlab.judge.result import Result
-from pgmlab.record.tables import results
+from pgmlab.record.tables.grading import results
 
 GRADES, COMMENTS = api.Grade.__table__, api.Comment.__table__
 SUBMISSIONS, SUBMITTED_NOTEBOOKS = (

@@ -11,7 +11,8 @@ from sqlalchemy import Select, and_, select
 
 from pgmlab.assignment import Assignment, Cell
 from pgmlab.record.recorder import GRADES, SUBMISSIONS, SUBMITTED_NOTEBOOKS, cell_key
-from pgmlab.record.tables import results, rubric_items, workings
+from pgmlab.record.tables.grading import results
+from pgmlab.record.tables.marking import rubric_items, workings
 from pgmlab.text import counted
 
 SAME_ITEM = 0.75  # how alike two wordings must be to count as one item, reworded

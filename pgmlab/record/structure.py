@@ -10,7 +10,7 @@ from sqlalchemy import select
 
 from pgmlab.course.source import Source
 from pgmlab.record.rubric import sync_rubrics
-from pgmlab.record.tables import retired_marks
+from pgmlab.record.tables.grading import retired_marks
 from pgmlab.text import counted
 
 KINDS = {

@@ -7,7 +7,7 @@ from typing import Any
 
 from pgmlab.course.folder import Course
 from pgmlab.record.gradebook import open_gradebook
-from pgmlab.record.standing import Standing, standings
+from pgmlab.record.scorecard import Scorecard, scorecards
 from pgmlab.report import class_statistics as statistics
 from pgmlab.report import mastery
 from pgmlab.report.pages import render
@@ -15,7 +15,7 @@ from pgmlab.report.pages import render
 
 def class_report(course: Course, names: Sequence[str]) -> str:
     with open_gradebook(course) as gradebook:
-        found = {name: standings(course, gradebook, name) for name in names}
+        found = {name: scorecards(course, gradebook, name) for name in names}
     graded = {name: [s for s in found[name] if s.score is not None] for name in names}
     active = [name for name in names if any(s.status != "missing" for s in found[name])]
     return render(
@@ -30,12 +30,12 @@ def class_report(course: Course, names: Sequence[str]) -> str:
     )
 
 
-def _section(name: str, found: Sequence[Standing], graded: Sequence[Standing]) -> dict[str, Any]:
+def _section(name: str, found: Sequence[Scorecard], graded: Sequence[Scorecard]) -> dict[str, Any]:
     # A group's work counts once, or its members would seem to share their mistakes.
-    asked = statistics.questions([standing for standing in graded if standing.is_own_work])
+    asked = statistics.questions([card for card in graded if card.is_own_work])
     return {
         "name": name,
-        "counts": Counter(standing.status for standing in found),
+        "counts": Counter(card.status for card in found),
         "distribution": statistics.distribution(graded, asked) if graded else None,
         "tests": [question for question in asked if question.is_test],
         "by_a_person": [question for question in asked if not question.is_test],

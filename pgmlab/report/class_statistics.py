@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from pgmlab.judge.result import Mark
+from pgmlab.judge.result import CellResult
 from pgmlab.record.recorder import cell_key
-from pgmlab.record.standing import Standing
+from pgmlab.record.scorecard import Scorecard
 
 BINS = 10
 FEWEST_SUSPICIOUS = 3  # strong students; fewer may fail by chance
@@ -23,7 +23,7 @@ class Question:
     title: str
     points: float
     is_test: bool
-    marks: dict[str, Mark] = field(default_factory=dict)
+    marks: dict[str, CellResult] = field(default_factory=dict)
     scores: dict[str, float] = field(default_factory=dict)  # those that wait for nobody
 
     @property
@@ -50,7 +50,7 @@ class Question:
 class Group:
     """Students who went wrong in the same way."""
 
-    mark: Mark  # of one of them
+    mark: CellResult  # of one of them
     students: list[str]
     titles: list[str]
 
@@ -85,25 +85,25 @@ class Distribution:
         return statistics.median(self.scores)
 
 
-def questions(graded: Sequence[Standing]) -> list[Question]:
+def questions(graded: Sequence[Scorecard]) -> list[Question]:
     """In the notebooks' order."""
     found: dict[str, Question] = {}
-    for standing in graded:
-        for mark in standing.result.marks if standing.result else ():
+    for card in graded:
+        for mark in card.result.marks if card.result else ():
             key = cell_key(mark.notebook, mark.name)
-            cell = standing.cells.get(key)
+            cell = card.cells.get(key)
             if cell is None or not cell.points:
                 continue
             question = found.setdefault(key, Question(key, mark.title, cell.points, mark.is_test))
-            question.marks[standing.student] = mark
+            question.marks[card.student] = mark
             if cell.score is not None and not cell.is_waiting:
-                question.scores[standing.student] = cell.score
+                question.scores[card.student] = cell.score
     return list(found.values())
 
 
-def distribution(graded: Sequence[Standing], asked: Sequence[Question]) -> Distribution:
+def distribution(graded: Sequence[Scorecard], asked: Sequence[Question]) -> Distribution:
     """Before late penalties. Until all is marked, of the tests alone: unmarked is not zero."""
-    if all(standing.status == "graded" for standing in graded):
+    if all(card.status == "graded" for card in graded):
         return Distribution([s.raw_score or 0 for s in graded], graded[0].max_score, False)
     tests = [question for question in asked if question.is_test]
     scores = [sum(s.cells[q.key].score or 0 for q in tests if q.key in s.cells) for s in graded]

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from pgmlab.judge.result import Mark
+from pgmlab.judge.result import CellResult
 from pgmlab.record.recorder import cell_key
 from pgmlab.record.rubric import Explanation
-from pgmlab.record.standing import CellScore, Standing
+from pgmlab.record.scorecard import CellScore, Scorecard
 from pgmlab.report.pages import render
 from pgmlab.report.plain_text import VERDICTS
 
@@ -21,7 +21,7 @@ COURSE_FAULT = (
 class Line:
     """One cell's points, as the student is told."""
 
-    mark: Mark
+    mark: CellResult
     cell: CellScore
     explanation: Explanation | None
 
@@ -42,12 +42,12 @@ class Line:
         return "good" if (self.cell.score or 0) >= self.cell.points else "bad"
 
 
-def feedback_page(standing: Standing, notebook: str, autograded: dict[str, Any] | None) -> str:
-    result = standing.result
+def feedback_page(card: Scorecard, notebook: str, autograded: dict[str, Any] | None) -> str:
+    result = card.result
     assert result
     lines = {
-        mark.name: Line(mark, standing.cells[key], standing.explanations.get(key))
-        for mark in ([] if standing.cause else result.marks)
+        mark.name: Line(mark, card.cells[key], card.explanations.get(key))
+        for mark in ([] if card.cause else result.marks)
         if mark.notebook == notebook and mark.points
         for key in [cell_key(notebook, mark.name)]
     }
@@ -55,15 +55,15 @@ def feedback_page(standing: Standing, notebook: str, autograded: dict[str, Any] 
     cells = autograded["cells"] if autograded else []
     return render(
         "feedback.html.j2",
-        standing=standing,
+        card=card,
         notebook=notebook,
         # A fault's own words may quote a grader.
-        cause=COURSE_FAULT if result.is_course_fault else standing.cause,
+        cause=COURSE_FAULT if result.is_course_fault else card.cause,
         lines=lines,
-        waiting=sum(cell.points for cell in standing.cells.values() if cell.score is None),
-        late=timedelta(seconds=round(standing.seconds_late)),
+        waiting=sum(cell.points for cell in card.cells.values() if cell.score is None),
+        late=timedelta(seconds=round(card.seconds_late)),
         comments={
-            k.removeprefix(prefix): v for k, v in standing.comments.items() if k.startswith(prefix)
+            k.removeprefix(prefix): v for k, v in card.comments.items() if k.startswith(prefix)
         },
         cells=[cell for cell in cells if not _is_plumbing(cell["metadata"])],
         file=result.files.get(notebook),

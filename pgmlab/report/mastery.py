@@ -10,7 +10,7 @@ from typing import Any
 
 from pgmlab.course.folder import Course
 from pgmlab.errors import CourseError
-from pgmlab.record.standing import Standing
+from pgmlab.record.scorecard import Scorecard
 
 OUTCOMES_FILE = "outcomes.json"
 MASTERED, STRUGGLING = 0.75, 0.5
@@ -36,7 +36,7 @@ class Mastery:
         return sorted(student for student, share in self.shares.items() if share < STRUGGLING)
 
 
-def mastery(course: Course, graded: Mapping[str, Sequence[Standing]]) -> list[Mastery]:
+def mastery(course: Course, graded: Mapping[str, Sequence[Scorecard]]) -> list[Mastery]:
     """Of the outcomes that these assignments serve. Missing and unmarked work is left out."""
     path = course.root / course.directory.source_directory / OUTCOMES_FILE
     if not path.exists():
@@ -60,16 +60,16 @@ def mastery(course: Course, graded: Mapping[str, Sequence[Standing]]) -> list[Ma
 
 
 def _shares(
-    notebooks: Sequence[tuple[str, str]], graded: Mapping[str, Sequence[Standing]]
+    notebooks: Sequence[tuple[str, str]], graded: Mapping[str, Sequence[Scorecard]]
 ) -> dict[str, float]:
     earned: dict[str, float] = defaultdict(float)
     possible: dict[str, float] = defaultdict(float)
     for name, notebook in notebooks:
-        for standing in graded[name]:
-            for cell in standing.cells.values():
+        for card in graded[name]:
+            for cell in card.cells.values():
                 if cell.notebook == notebook and cell.points and not cell.is_waiting:
-                    earned[standing.student] += min(cell.score or 0, cell.points)
-                    possible[standing.student] += cell.points
+                    earned[card.student] += min(cell.score or 0, cell.points)
+                    possible[card.student] += cell.points
     return {student: round(earned[student] / points, 6) for student, points in possible.items()}
 
 

@@ -2,7 +2,7 @@
 
 import textwrap
 
-from pgmlab.judge.result import Mark, Result
+from pgmlab.judge.result import CellResult, Result
 
 VERDICTS = {
     "passed": "Passed",
@@ -24,7 +24,7 @@ def result_as_text(assignment: str, result: Result) -> str:
     return "\n".join([heading, "", *map(_mark, marks), *(f"\nNote: {n}" for n in result.notes)])
 
 
-def _mark(mark: Mark) -> str:
+def _mark(mark: CellResult) -> str:
     score = "-" if mark.score is None else f"{mark.score:g}"
     line = f"{VERDICTS[mark.status]:<14}{score:>4}/{mark.points:<4g}{mark.title}"
     told = [] if mark.status == "not_attempted" else [mark.message, mark.hint, mark.example]

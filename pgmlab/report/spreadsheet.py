@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from pgmlab.files import write_atomically
-from pgmlab.record.standing import Standing
+from pgmlab.record.scorecard import Scorecard
 
 FORMULA_STARTS = ("=", "+", "-", "@")
 
@@ -25,7 +25,7 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
     write_atomically(path, text.getvalue().encode())
 
 
-def write_marks(path: Path, found: Iterable[Standing]) -> None:
+def write_marks(path: Path, found: Iterable[Scorecard]) -> None:
     def number(value: float | None) -> float | None:
         return int(value) if value is not None and value == int(value) else value
 

@@ -9,23 +9,24 @@ from pathlib import Path
 from pgmlab.errors import UserError
 from pgmlab.sandbox.readable import import_folders, readable_paths
 
+UNCONFINED = None  # in place of a version of Landlock
 PR_SET_PDEATHSIG = 1
 PR_SET_CHILD_SUBREAPER = 36
 ABI_WITH_SCOPES = 6
 OWN_PROC = ("/proc/self", "/proc/cpuinfo", "/proc/meminfo", "/proc/stat")
 
 
-def landlock_abi() -> int:
-    """The version of Landlock that this machine offers; 0 if it cannot confine."""
+def landlock_abi() -> int | None:
+    """The version of Landlock that this machine offers, if it can confine."""
     if sys.platform != "linux":
-        return 0
+        return UNCONFINED
     import landlockpy
     import seccompy
 
     try:
-        return landlockpy.abi_version() if seccompy.supported() else 0
+        return landlockpy.abi_version() if seccompy.supported() else UNCONFINED
     except OSError:
-        return 0
+        return UNCONFINED
 
 
 def required_abi() -> int:

@@ -66,9 +66,9 @@ def modules_to_warm(code: str) -> list[str]:
 
 
 class Sandbox:
-    """A warm process that serves one run at a time. With a Landlock `abi` of 0 it confines none."""
+    """A warm process that serves one run at a time. `landlock` is a version, or UNCONFINED."""
 
-    def __init__(self, course: Path, abi: int) -> None:
+    def __init__(self, course: Path, landlock: int | None) -> None:
         self.control, theirs = Pipe()
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "pgmlab.sandbox.zygote", str(theirs.fileno())],
@@ -80,7 +80,7 @@ class Sandbox:
             process_group=0,  # it must outlive a Ctrl-C, to clean up
         )
         theirs.close()
-        self.control.send((abi, course))
+        self.control.send((landlock, course))
         self.folder: Path | None = None
 
     def close(self) -> None:

@@ -127,9 +127,9 @@ def main() -> None:
     control = Connection(int(sys.argv[1]))
     folder = Path(tempfile.mkdtemp(prefix="pgmlab-")).resolve()
     try:
-        abi, course = control.recv()
+        landlock, course = control.recv()
         adopt_orphans()
-        confinement = Confinement(abi, course, folder) if abi else None
+        confinement = Confinement(landlock, course, folder) if landlock else None
         if PACKAGE.parent not in import_folders():
             sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != PACKAGE.parent]
         interpreter = child.Interpreter(folder)

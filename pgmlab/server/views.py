@@ -15,7 +15,7 @@ from pgmlab.marking.questions import Question, find_question, questions, work_on
 from pgmlab.marking.sheet import Answer, Sheet, paragraphs, reusable_comments, unsettled_blanks
 from pgmlab.record.gradebook import open_gradebook
 from pgmlab.record.rubric import sync_rubrics
-from pgmlab.record.standing import standings
+from pgmlab.record.scorecard import scorecards
 from pgmlab.server.actions import perform
 from pgmlab.server.pages import render
 
@@ -23,7 +23,7 @@ from pgmlab.server.pages import render
 def index(course: Course, **page: Any) -> str:
     with open_gradebook(course) as gradebook:
         statuses = {
-            name: [standing.status for standing in standings(course, gradebook, name)]
+            name: [card.status for card in scorecards(course, gradebook, name)]
             for name in course.assignments()
         }
     return render("index.html.j2", statuses=statuses, **page)
@@ -35,9 +35,9 @@ def marking_page(course: Course, name: str, key: str, **page: Any) -> str:
     if not (found := questions(assignment)):
         raise UserError(f"{assignment.name} has no cell with points.")
     with open_gradebook(course) as gradebook:
-        everyone = standings(course, gradebook, assignment.name)
+        everyone = scorecards(course, gradebook, assignment.name)
         everyone = [s for s in everyone if s.is_own_work or s.awaits_a_choice]
-        if not any(standing.cells for standing in everyone):
+        if not any(card.cells for card in everyone):
             raise UserError(f"Nothing has been graded. Run `pgmlab grade {assignment.name}` first.")
         lock(gradebook.db, assignment.name)
         changes = sync_rubrics(gradebook.db, assignment)
@@ -52,7 +52,7 @@ def marking_page(course: Course, name: str, key: str, **page: Any) -> str:
         question=find_question(assignment, key) if key else first,
         questions=found,
         waiting=waiting,
-        ungraded=sum(standing.status == "not_graded" for standing in everyone),
+        ungraded=sum(card.status == "not_graded" for card in everyone),
         changes=changes,
         **page,
     )

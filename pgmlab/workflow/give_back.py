@@ -3,35 +3,35 @@
 from typing import NamedTuple
 
 from pgmlab.course.folder import Course
-from pgmlab.record.standing import Standing
+from pgmlab.record.scorecard import Scorecard
 from pgmlab.workflow.feedback import refresh_feedback
 
 
 class Ready(NamedTuple):
-    final: list[Standing]  # their pages are in `course.feedback(student, name)`, up to date
+    final: list[Scorecard]  # their pages are in `course.feedback(student, name)`, up to date
     held_back: dict[str, str]  # why, by student
 
 
 def ready_feedback(course: Course, name: str) -> Ready:
     """Refresh the feedback first. It takes `course.exclusive()`, so do not hold that."""
     ready = Ready([], {})
-    for standing in refresh_feedback(course, name):
-        if why := unfinished(standing):
-            ready.held_back[standing.student] = why
-        elif standing.record:
-            ready.final.append(standing)
-        elif standing.status != "missing":
-            ready.held_back[standing.student] = "It has no feedback yet. Run `pgmlab grade`."
+    for card in refresh_feedback(course, name):
+        if why := unfinished(card):
+            ready.held_back[card.student] = why
+        elif card.record:
+            ready.final.append(card)
+        elif card.status != "missing":
+            ready.held_back[card.student] = "It has no feedback yet. Run `pgmlab grade`."
     return ready
 
 
-def unfinished(standing: Standing) -> str:
+def unfinished(card: Scorecard) -> str:
     """What the instructor has yet to do. Unreadable work is finished: its page says why."""
-    result = standing.result
-    if standing.status == "needs_marking":
-        return f"Marking is unfinished. Run `pgmlab mark {standing.assignment}`."
-    if standing.awaits_a_choice:
-        return standing.cause
-    if standing.cause and (not result or result.is_course_fault or result.cause != standing.cause):
-        return f"{standing.cause} Run `pgmlab grade {standing.assignment}`."
+    result = card.result
+    if card.status == "needs_marking":
+        return f"Marking is unfinished. Run `pgmlab mark {card.assignment}`."
+    if card.awaits_a_choice:
+        return card.cause
+    if card.cause and (not result or result.is_course_fault or result.cause != card.cause):
+        return f"{card.cause} Run `pgmlab grade {card.assignment}`."
     return ""

@@ -11,21 +11,21 @@ from typing import TYPE_CHECKING
 from nbgrader.api import Gradebook
 
 from pgmlab.assignment import Assignment
-from pgmlab.audit.handins import handin_with, model_answers
 from pgmlab.course.fingerprint import assignment_version
 from pgmlab.course.folder import Course
 from pgmlab.course.source import read_source
 from pgmlab.errors import CourseError
 from pgmlab.files import write_folder
+from pgmlab.judge.model_answers import model_answers, submission_with
 from pgmlab.judge.pool import Job, Pool
 from pgmlab.judge.result import Result
 from pgmlab.judge.scoring import MISSING_PIECE
 from pgmlab.progress import Progress, no_progress
 from pgmlab.record.gradebook import open_gradebook
-from pgmlab.record.handed_in import HandedIn, handed_in
 from pgmlab.record.recorder import Recorder, enrol
-from pgmlab.record.standing import Standing, standings
+from pgmlab.record.scorecard import Scorecard, scorecards
 from pgmlab.record.structure import sync_structure
+from pgmlab.record.submitted import SubmittedFolder, handed_in
 from pgmlab.text import printable
 from pgmlab.workflow.feedback import write_feedback
 
@@ -35,12 +35,12 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Settings:
-    abi: int  # of Landlock; 0 runs student code unconfined
+    landlock: int | None  # its version, or UNCONFINED
     workers: int | None = None
     force: bool = False
     includes: Callable[[str], bool] = lambda student: True
     progress: Progress = no_progress
-    scheduler: str | None = None  # Dask's address; its workers always confine, whatever `abi` is
+    scheduler: str | None = None  # Dask's address; its workers always confine
 
 
 @dataclass
@@ -48,7 +48,7 @@ class Outcome:
     """What one run did for one assignment."""
 
     name: str
-    standings: list[Standing] = field(default_factory=list)
+    scorecards: list[Scorecard] = field(default_factory=list)
     graded_now: set[str] = field(default_factory=set)
     scores_before: dict[str, float] = field(default_factory=dict)  # automatic ones
     changes: list[str] = field(default_factory=list)
@@ -67,7 +67,7 @@ def grade(course: Course, names: Sequence[str], settings: Settings) -> list[Outc
                 from pgmlab.cluster.pool import ClusterPool
 
                 return stack.enter_context(ClusterPool(course.root, settings.scheduler))
-            return stack.enter_context(Pool(course.root, settings.abi, settings.workers))
+            return stack.enter_context(Pool(course.root, settings.landlock, settings.workers))
 
         return [_Grading(course, gradebook, name, settings, pool).run() for name in names]
 
@@ -85,32 +85,32 @@ class _Grading:
         present = handed_in(self.course, self.name)
         if not present:
             return outcome
-        outcome.standings = standings(self.course, self.gradebook, self.name, present)
-        due = [standing.own for standing in outcome.standings if self._is_due(standing.own)]
+        outcome.scorecards = scorecards(self.course, self.gradebook, self.name, present)
+        due = [card.own for card in outcome.scorecards if self._is_due(card.own)]
         if due:
-            outcome.graded_now = {standing.student for standing in due}
+            outcome.graded_now = {card.student for card in due}
             outcome.scores_before = {
                 s.student: s.result.automatic_score for s in due if s.result and not s.result.cause
             }
             self._grade(
                 {student: present[student] for student in sorted(outcome.graded_now)}, outcome
             )
-            outcome.standings = standings(self.course, self.gradebook, self.name, present)
-        write_feedback(self.course, self.gradebook, outcome.standings, self.settings.progress)
+            outcome.scorecards = scorecards(self.course, self.gradebook, self.name, present)
+        write_feedback(self.course, self.gradebook, outcome.scorecards, self.settings.progress)
         return outcome
 
-    def _is_due(self, standing: Standing) -> bool:
-        result = standing.result
-        if standing.handed_in is None or not self.settings.includes(standing.student):
+    def _is_due(self, card: Scorecard) -> bool:
+        result = card.result
+        if card.handed_in is None or not self.settings.includes(card.student):
             return False
         if self.settings.force or result is None or result.is_course_fault:
             return True
-        if standing.cause:
-            return standing.cause != result.cause
-        folder = self.course.autograded(standing.student, self.name)
+        if card.cause:
+            return card.cause != result.cause
+        folder = self.course.autograded(card.student, self.name)
         return not all((folder / f"{mark.notebook}.ipynb").exists() for mark in result.marks[:1])
 
-    def _grade(self, due: dict[str, HandedIn], outcome: Outcome) -> None:
+    def _grade(self, due: dict[str, SubmittedFolder], outcome: Outcome) -> None:
         assignment, version = None, ""
         try:
             # Taken first: an edit made while grading then counts as a change.
@@ -133,14 +133,14 @@ class _Grading:
             provenance = {
                 "submission_version": due[student].version,
                 "assignment_version": version,
-                "confined": bool(self.settings.abi or self.settings.scheduler),
+                "confined": bool(self.settings.landlock or self.settings.scheduler),
             }
             recorder.record(student, result, provenance)
 
     def _require_sound(self, assignment: Assignment) -> None:
         """Tests that the model solution fails would fail the class for no fault of its own."""
         model = self.pool().grade(
-            Job(assignment, handin_with(assignment, model_answers(assignment)))
+            Job(assignment, submission_with(assignment, model_answers(assignment)))
         )
         if model.cause:
             raise CourseError(model.cause)
@@ -152,7 +152,7 @@ class _Grading:
                 raise CourseError(f"The model solution fails '{mark.name}': {told}")
 
     def _results(
-        self, assignment: Assignment, due: dict[str, HandedIn]
+        self, assignment: Assignment, due: dict[str, SubmittedFolder]
     ) -> Iterator[tuple[str, Result]]:
         jobs: Iterable[tuple[str, Job]] = (
             (student, Job(assignment, work.folder))

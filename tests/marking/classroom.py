@@ -103,4 +103,4 @@ def edit_proof(course, old="", new="", points=4):
 
 
 def cell_of(course, student, name="proof"):
-    return support.standing_of(course, student, WEEK).cells[f"{WEEK}/{name}"]
+    return support.scorecard_of(course, student, WEEK).cells[f"{WEEK}/{name}"]

@@ -94,7 +94,7 @@ def formgrader(course, student):
 
 
 def comment_of(course, student):
-    return support.standing_of(course, student, WEEK).comments.get(f"{WEEK}/proof")
+    return support.scorecard_of(course, student, WEEK).comments.get(f"{WEEK}/proof")
 
 
 def test_ten_proofs_take_no_click(week, visit):
@@ -258,7 +258,7 @@ def test_formgraders_buttons_go_through_pgmlab(week, visit):
     page = visit(f"/formgrader/manage_submissions/{WEEK}")
     assert "Success" in click(page, ONE, ".autograde")
     assert cell_of(week, ONE, "test_double").score == 0
-    assert support.standing_of(week, ONE, WEEK).record.confined
+    assert support.scorecard_of(week, ONE, WEEK).record.confined
 
     support.give_mark(week, ONE, "proof", 3, "Nearly there.", WEEK)
     assert "Success" in click(page, ONE, ".generate-feedback")

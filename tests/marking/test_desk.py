@@ -12,7 +12,7 @@ from pgmlab.marking.desk import Conflict, Desk
 from pgmlab.marking.questions import find_question
 from pgmlab.marking.sheet import Sheet, reusable_comments
 from pgmlab.record.gradebook import open_gradebook
-from pgmlab.record.tables import results
+from pgmlab.record.tables.grading import results
 from pgmlab.workflow.feedback import refresh_feedback
 from pgmlab.workflow.release import release
 from tests import support
@@ -230,7 +230,7 @@ def test_work_that_is_not_graded_is_left_out_whatever_a_result_holds(week):
     submit(week, TWO).write_text("not a notebook")
     support.grade(week, WEEK)
     with desk_at(week) as desk:
-        result = support.standing_of(week, ONE, WEEK).result
+        result = support.scorecard_of(week, ONE, WEEK).result
         result.marks[0].distance = float("inf")
         desk.db.execute(results.update().filter_by(student=ONE).values(result=result.to_json()))
         students = {answer.student for answer in desk.sheet.answers()}

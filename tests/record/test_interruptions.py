@@ -12,8 +12,8 @@ import psutil
 import pytest
 
 from pgmlab.record.gradebook import open_gradebook
-from pgmlab.record.standing import standings
-from tests.engine.notebooks import WRONG_M_STEP
+from pgmlab.record.scorecard import scorecards
+from tests.notebooks import WRONG_M_STEP
 from tests.support import EX03, command, grade, run, submit
 
 EXPECTED = {f"s{number:02}": 8 if number % 3 == 0 else 10 for number in range(16)}
@@ -44,7 +44,7 @@ def start_grading(course, **options):
 
 def scores(course):
     with open_gradebook(course) as gradebook:
-        return {s.student: s.score for s in standings(course, gradebook, EX03)}
+        return {s.student: s.score for s in scorecards(course, gradebook, EX03)}
 
 
 def wait_until(condition):

@@ -5,7 +5,7 @@ import pytest
 from pgmlab.course.folder import Course
 from pgmlab.record.dates import parse_utc
 from pgmlab.record.gradebook import open_gradebook
-from tests.support import EX03, give_mark, grade, run, standing_of, submit
+from tests.support import EX03, give_mark, grade, run, scorecard_of, submit
 
 
 @pytest.mark.parametrize(
@@ -43,16 +43,16 @@ def test_penalties_follow_nbgraders_due_date_extension_and_plugin(course):
     for student, time in times.items():
         (submit(course, student).parent / "timestamp.txt").write_text(time)
 
-    early, late, odd = grade(course).standings
+    early, late, odd = grade(course).scorecards
     assert (early.score, late.score, late.raw_score, late.seconds_late) == (10, 0, 10, 60)
     assert odd.score is None and "no date" in odd.cause
 
     give_mark(course, "late", "interpretation", 2)
-    assert standing_of(course, "late").score == 0
+    assert scorecard_of(course, "late").score == 0
 
     with open_gradebook(course) as gradebook:
         submission = gradebook.find_submission(EX03, "late")
         assert submission.late_submission_penalty == 10
         submission.extension = timedelta(minutes=1)
         gradebook.db.commit()
-    assert standing_of(course, "late").score == 12
+    assert scorecard_of(course, "late").score == 12

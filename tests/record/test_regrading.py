@@ -4,16 +4,16 @@ import os
 
 import pytest
 
-from pgmlab.report.summary import summary
+from pgmlab.commands.summary import summary
 from pgmlab.workflow.release import release
-from tests.engine.notebooks import WRONG_M_STEP
+from tests.notebooks import WRONG_M_STEP
 from tests.support import (
     EX03,
     cell_named,
     edit_notebook,
     give_mark,
     grade,
-    standing_of,
+    scorecard_of,
     submit,
 )
 
@@ -45,7 +45,7 @@ def test_work_is_regraded_exactly_when_something_that_it_rests_on_has_changed(co
 
     submit(course, "ada", m_step=WRONG_M_STEP)
     os.utime(ada, (0, 0))
-    assert standing_of(course, "ada").score is None
+    assert scorecard_of(course, "ada").score is None
     outcome = grade(course)
     assert outcome.graded_now == {"ada"}
     assert "ada: the automatic score moved from 10 to 8." in summary([outcome])
@@ -62,13 +62,13 @@ def test_a_failed_regrade_withdraws_the_old_score_but_not_a_persons_mark(course)
     good = path.read_bytes()
 
     path.write_bytes(good[:100])
-    (standing,) = grade(course).standings
-    assert (standing.status, standing.score) == ("not_graded", None)
+    (card,) = grade(course).scorecards
+    assert (card.status, card.score) == ("not_graded", None)
     assert "cut short" in feedback(course, "ada") and "/ 12" not in feedback(course, "ada")
 
     path.write_bytes(good)
-    (standing,) = grade(course).standings
-    assert (standing.status, standing.score) == ("graded", 12)
+    (card,) = grade(course).scorecards
+    assert (card.status, card.score) == ("graded", 12)
 
 
 def test_an_override_is_put_up_for_review_when_the_module_under_it_changes(course):
@@ -78,7 +78,7 @@ def test_an_override_is_put_up_for_review_when_the_module_under_it_changes(cours
     for cell in ("test_new_means", "test_e_step"):
         give_mark(course, "ada", cell, 1)
     append(module, "\nTOLERANCE = 1")
-    cells = grade(course).standings[0].cells
+    cells = grade(course).scorecards[0].cells
     assert [key for key in cells if cells[key].is_under_review] == [f"{EX03}/test_new_means"]
 
 
@@ -102,7 +102,7 @@ def test_a_persons_mark_is_put_up_for_review_only_where_its_answer_changed(cours
     )
 
     for _ in ("the regrade", "and one more"):
-        found = {s.student: s for s in grade(course, force=True).standings}
+        found = {s.student: s for s in grade(course, force=True).scorecards}
         reviews = {
             student: [key.split("/")[1] for key, cell in s.cells.items() if cell.is_under_review]
             for student, s in found.items()
@@ -119,7 +119,7 @@ def test_a_persons_mark_is_put_up_for_review_only_where_its_answer_changed(cours
     assert "Nearly" in feedback(course, "other_cell")
 
     give_mark(course, "rewrote", "interpretation", 0)
-    assert standing_of(course, "rewrote").status == "graded"
+    assert scorecard_of(course, "rewrote").status == "graded"
 
 
 def test_a_corrected_assignment_loses_no_mark_and_no_score_exceeds_its_maximum(course):
@@ -138,16 +138,16 @@ def test_a_corrected_assignment_loses_no_mark_and_no_score_exceeds_its_maximum(c
     changes = release(course, [EX03])[EX03]
     assert "'test_far_points' is dropped." in changes
     assert any("'interpretation' is worth 1, not 2" in change for change in changes)
-    ada, blank = grade(course).standings
+    ada, blank = grade(course).scorecards
     assert (ada.score, ada.max_score, ada.notes) == (10, 10, [])
     assert (blank.status, blank.score) == ("graded", 0)
 
     edit_source(course, lambda cells: cells.remove(cell_named(cells, "interpretation")))
-    ada, _ = grade(course).standings
+    ada, _ = grade(course).scorecards
     assert (ada.status, ada.score, ada.max_score) == ("graded", 9, 9)
 
     course.source_notebooks(EX03)[0].write_bytes(original)
-    ada, _ = grade(course).standings
+    ada, _ = grade(course).scorecards
     assert (ada.status, ada.score) == ("graded", 12)
     assert list(ada.comments.values()) == ["Good."]
 
@@ -167,7 +167,7 @@ def test_a_fault_in_the_course_is_never_a_students_zero(course, path, addition, 
     append(course.root / path, addition)
     outcome = grade(course)
     assert told in outcome.faults[0]
-    assert [(s.status, s.score) for s in outcome.standings] == [("not_graded", None)]
+    assert [(s.status, s.score) for s in outcome.scorecards] == [("not_graded", None)]
     assert "not your fault" in feedback(course, "ada") and told not in feedback(course, "ada")
 
 
@@ -179,16 +179,16 @@ def test_a_submission_that_kills_its_worker_leaves_the_class_graded(course):
     )
     for student in ("ada", "bo", "cy"):
         submit(course, student)
-    assert [s.score for s in grade(course).standings] == [10, None, 10]
+    assert [s.score for s in grade(course).scorecards] == [10, None, 10]
 
 
 def test_identifiers_that_are_blank_shared_or_anothers_are_flagged_and_still_marked(course):
     typed = {"Ada L@uni.example": "' adal'", "bo": "'bo'", "cy": "'BO'", "di": "'x'", "ed": "''"}
     for student, identifier in typed.items():
         submit(course, student, student_id=f"student_id = {identifier}")
-    found = grade(course).standings
-    assert [standing.score for standing in found] == [10] * 5
-    assert ["".join(standing.flags).split(".")[0] for standing in found] == [
+    found = grade(course).scorecards
+    assert [card.score for card in found] == [10] * 5
+    assert ["".join(card.flags).split(".")[0] for card in found] == [
         "",
         "The identifier is shared with another submission",
         "The identifier is not the student's own, and is shared",

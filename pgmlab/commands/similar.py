@@ -1,0 +1,5 @@
+"""The command that looks for copied work."""
+
+import typer
+
+app = typer.Typer()

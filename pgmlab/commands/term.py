@@ -1,0 +1,5 @@
+"""Commands that finish a term."""
+
+import typer
+
+app = typer.Typer()

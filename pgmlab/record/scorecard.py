@@ -1,0 +1,256 @@
+"""Where each student stands on an assignment. Feedback, summaries and exports all read this."""
+
+import contextlib
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any, Literal, NamedTuple
+
+from nbgrader import api
+from nbgrader.preprocessors import AssignLatePenalties
+from sqlalchemy import select
+
+from pgmlab.course.fingerprint import assignment_version
+from pgmlab.course.folder import Course
+from pgmlab.errors import CourseError
+from pgmlab.judge.result import Result
+from pgmlab.record.extensions import extra_time
+from pgmlab.record.groups import Group, groups_of, shared
+from pgmlab.record.recorder import (
+    COMMENTS,
+    GRADES,
+    STUDENTS,
+    SUBMISSIONS,
+    SUBMITTED_NOTEBOOKS,
+    cell_key,
+)
+from pgmlab.record.rubric import Explanation, explanations
+from pgmlab.record.submitted import SubmittedFolder, handed_in
+from pgmlab.record.tables.grading import results
+from pgmlab.text import identifier_key
+
+Status = Literal["graded", "needs_marking", "not_graded", "missing"]
+
+
+class CellScore(NamedTuple):
+    notebook: str
+    points: float
+    automatic: float | None
+    manual: float | None
+    extra_credit: float
+    is_under_review: bool  # the answer has changed since a person marked it
+    is_too_high: bool  # the points were lowered below a person's mark
+
+    @property
+    def score(self) -> float | None:
+        """None while it waits for a person. A mark of other work does not count meanwhile."""
+        if self.is_under_review:
+            return self.automatic
+        score = self.automatic if self.manual is None else min(self.manual, self.points)
+        return None if score is None else score + self.extra_credit
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.score is None or self.is_under_review or self.is_too_high
+
+
+@dataclass
+class Scorecard:
+    student: str
+    assignment: str
+    max_score: float
+    handed_in: SubmittedFolder | None = None
+    record: Any = None  # its row of `tables.grading.results`
+    result: Result | None = None
+    cause: str = ""  # why it is not graded
+    cells: dict[str, CellScore] = field(default_factory=dict)  # by "notebook/cell"
+    comments: dict[str, str] = field(default_factory=dict)
+    explanations: dict[str, Explanation] = field(default_factory=dict)
+    flags: list[str] = field(default_factory=list)
+    timestamp: datetime | None = None
+    seconds_late: float = 0
+    penalties: dict[str, float] = field(default_factory=dict)  # by notebook
+    # In a group that has handed in, all of the above is of the work that counts.
+    group: str = ""
+    work_of: str = ""  # empty until the instructor picks one of several
+    personal: "Scorecard | None" = None
+
+    @property
+    def own(self) -> "Scorecard":
+        """On what this student handed in themselves."""
+        return self.personal or self
+
+    @property
+    def is_own_work(self) -> bool:
+        return not self.group or self.work_of == self.student
+
+    @property
+    def awaits_a_choice(self) -> bool:
+        return bool(self.group) and not self.work_of
+
+    @property
+    def status(self) -> Status:
+        if self.cause:
+            return "not_graded"
+        if self.result is None and not self.cells:
+            return "missing"
+        return "needs_marking" if any(c.is_waiting for c in self.cells.values()) else "graded"
+
+    @property
+    def raw_score(self) -> float | None:
+        """So far, if marking is unfinished. None, never 0, for missing or ungraded work."""
+        if self.status in ("missing", "not_graded"):
+            return None
+        return round(sum(cell.score or 0 for cell in self.cells.values()), 6)
+
+    @property
+    def penalty(self) -> float:
+        return sum(self.penalties.values())
+
+    @property
+    def score(self) -> float | None:
+        raw = self.raw_score
+        return None if raw is None else round(max(0, raw - self.penalty), 6)
+
+    @property
+    def notes(self) -> list[str]:
+        """Every repair and flag."""
+        return [] if self.cause or not self.result else self.result.notes + self.flags
+
+
+def scorecards(
+    course: Course,
+    gradebook: api.Gradebook,
+    name: str,
+    present: dict[str, SubmittedFolder] | None = None,
+) -> list[Scorecard]:
+    """One for each student of the course, by id. `present` saves reading `submitted/` again."""
+    db = gradebook.db
+    present = handed_in(course, name) if present is None else present
+    assignment = db.scalar(select(api.Assignment).filter_by(name=name))
+    students = {row.id: row for row in db.execute(select(STUDENTS))}
+    max_score = assignment.max_score if assignment else 0
+    found = {
+        student: Scorecard(student, name, max_score, present.get(student))
+        for student in sorted(students.keys() | present.keys())
+    }
+    for row in db.execute(select(results).filter_by(assignment=name)):
+        if row.student in found:
+            found[row.student].record = row
+            found[row.student].result = Result.from_json(row.result)
+    if assignment:
+        _add_marks(db, assignment, found)
+    version = ""
+    with contextlib.suppress(CourseError):  # an unreadable source is a changed one
+        version = assignment_version(course, name)
+    for card in found.values():
+        card.cause = _cause(card, version)
+    groups = groups_of(db, name)
+    if assignment:
+        _add_lateness(course, gradebook, assignment, found, groups)
+    _flag_identifiers(list(found.values()), students)
+    for group in groups:
+        found |= shared(group, found)
+    return list(found.values())
+
+
+def _add_marks(db: Any, assignment: api.Assignment, found: dict[str, Scorecard]) -> None:
+    cells = {
+        cell.id: (notebook.name, cell)
+        for notebook in assignment.notebooks
+        for cell in notebook.grade_cells + notebook.task_cells + notebook.solution_cells
+    }
+    keys = {id_: cell_key(notebook, cell.name) for id_, (notebook, cell) in cells.items()}
+    points = {id_: getattr(cell, "max_score", 0) for id_, (_, cell) in cells.items()}
+
+    def rows(table: Any, *names: str, where: Any = True) -> Any:
+        query = select(SUBMISSIONS.c.student_id, table.c.cell_id, *(table.c[n] for n in names))
+        query = query.select_from(table.join(SUBMITTED_NOTEBOOKS).join(SUBMISSIONS))
+        return db.execute(query.where(SUBMISSIONS.c.assignment_id == assignment.id, where)).all()
+
+    columns = "auto_score", "manual_score", "extra_credit", "needs_manual_grade"
+    for student, cell, automatic, manual, extra, needs_a_person in rows(GRADES, *columns):
+        record = found[student].record
+        found[student].cells[keys[cell]] = CellScore(
+            notebook=cells[cell][0],
+            points=points[cell],
+            automatic=automatic,
+            manual=manual,
+            extra_credit=extra or 0,
+            is_under_review=bool(needs_a_person and record and keys[cell] in record.under_review),
+            is_too_high=needs_a_person and (manual or 0) > points[cell],
+        )
+    is_written = COMMENTS.c.manual_comment != ""
+    for student, cell, comment in rows(COMMENTS, "manual_comment", where=is_written):
+        found[student].comments[keys[cell]] = comment
+    for row, explanation in explanations(db, assignment.name):
+        marked = found[row.student].cells.get(row.question) if row.student in found else None
+        if marked and marked.manual == row.score and not marked.is_waiting:
+            found[row.student].explanations[row.question] = explanation
+
+
+def _cause(card: Scorecard, version: str) -> str:
+    record, result, work = card.record, card.result, card.handed_in
+    if result is None:  # with marks, stock nbgrader graded it
+        return "It has not been graded yet." if work and not card.cells else ""
+    if work and work.version != record.submission_version:
+        return "The submission has changed since it was graded."
+    if work and version != record.assignment_version and not result.is_course_fault:
+        return "The assignment has changed since it was graded."
+    if result.marks and not card.cells:
+        return "Its marks were removed from the gradebook."
+    return result.cause
+
+
+def _add_lateness(
+    course: Course,
+    gradebook: api.Gradebook,
+    assignment: api.Assignment,
+    found: dict[str, Scorecard],
+    groups: list[Group],
+) -> None:
+    """By nbgrader's due date, extensions and penalty plugin, on the marks as they are now."""
+    penalties = AssignLatePenalties(config=course.config)
+    penalties.init_plugin()
+    rows = gradebook.db.execute(select(SUBMISSIONS).filter_by(assignment_id=assignment.id)).all()
+    granted = {row.student_id: row.extension for row in rows} | extra_time(gradebook, assignment)
+    for group in groups:  # they hand in together, so the longest extension is everyone's
+        longest = max(granted.get(student) or timedelta() for student in group.members)
+        granted |= dict.fromkeys(group.members, longest)
+    for row in rows:
+        card = found[row.student_id]
+        work = card.handed_in
+        card.timestamp = (work and work.timestamp) or row.timestamp
+        if card.cause or card.timestamp is None or assignment.duedate is None:
+            continue
+        due = assignment.duedate + (granted[row.student_id] or timedelta())
+        card.seconds_late = max(0, (card.timestamp - due).total_seconds())
+        scores: dict[str, float] = defaultdict(float)
+        for cell in card.cells.values():
+            scores[cell.notebook] += cell.score or 0
+        for notebook, score in scores.items() if card.seconds_late else ():
+            plugin = penalties.plugin_inst
+            penalty = plugin.late_submission_penalty(row.student_id, score, card.seconds_late)
+            if penalty is not None:
+                card.penalties[notebook] = min(max(penalty, 0), score)
+
+
+def _flag_identifiers(found: list[Scorecard], students: dict[str, Any]) -> None:
+    typed = {s.student: s.result.identifier for s in found if s.result and not s.cause}
+    users = Counter(typed.values())
+    for card in found:
+        identifier, student = typed.get(card.student), students.get(card.student)
+        if identifier is None or student is None:
+            continue
+        own = [name for name in (student.id, student.email, student.lms_user_id) if name]
+        own += [name.partition("@")[0] for name in own]
+        if not identifier:
+            problem = "The identifier is blank"
+        elif identifier not in map(identifier_key, own):
+            problem = "The identifier is not the student's own"
+            problem += ", and is shared" if users[identifier] > 1 else ""
+        elif users[identifier] > 1:
+            problem = "The identifier is shared with another submission"
+        else:
+            continue
+        card.flags.append(f"{problem}. Answers by hand were marked on the numbers that it gave.")

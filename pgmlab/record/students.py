@@ -1,0 +1,81 @@
+"""The students of the course, found by what a sheet or a file name says of them."""
+
+from dataclasses import dataclass
+
+from nbgrader import api
+
+from pgmlab.errors import UserError
+from pgmlab.words import name_key
+
+
+@dataclass(frozen=True)
+class Person:
+    """As a row describes them. `id` is the one that they get if they are new."""
+
+    id: str
+    first_name: str = ""
+    last_name: str = ""
+    email: str = ""
+    lms_user_id: str = ""  # Canvas's, which lasts; never Moodle's participant id
+
+    @property
+    def name(self) -> str:
+        return f"{self.first_name} {self.last_name}".strip()
+
+
+class Students:
+    def __init__(self, gradebook: api.Gradebook) -> None:
+        self.gradebook = gradebook
+        self.all: list[api.Student] = list(gradebook.students)
+
+    def find(self, person: Person) -> api.Student | None:
+        """Never by name."""
+        own = {key.casefold() for key in (person.id, person.email) if key}
+        found = [s for s in self.all if person.lms_user_id and s.lms_user_id == person.lms_user_id]
+        found = found or [s for s in self.all if s.id == person.id]
+        found = found or [s for s in self.all if own & {s.id.casefold(), _email(s)}]
+        if len(found) > 1:
+            ids = " or ".join(student.id for student in found)
+            raise UserError(f"{person.id} may be {ids}. Correct them in Formgrader's students.")
+        if found and person.lms_user_id and found[0].lms_user_id not in (None, person.lms_user_id):
+            raise UserError(
+                f"{found[0].id} is Canvas user {found[0].lms_user_id} in the gradebook, but "
+                f"{person.lms_user_id} in this file. Is it from another course, or was it edited?"
+            )
+        return found[0] if found else None
+
+    def named(self, name: str) -> list[api.Student]:
+        key = name_key(name)
+        return [s for s in self.all if key and key == name_key(full_name(s))]
+
+    def called(self, label: str) -> list[api.Student]:
+        """All whom it may mean: by id, by e-mail address, or else by name."""
+        key = name_key(label)
+        exact = [s for s in self.all if s.id == label]
+        exact = exact or [s for s in self.all if label.casefold() in {s.id.casefold(), _email(s)}]
+        by_address = [s for s in self.all if name_key((s.email or s.id).partition("@")[0]) == key]
+        return (exact or list(dict.fromkeys(by_address + self.named(label)))) if key else []
+
+    def enrol(self, person: Person) -> tuple[api.Student, str]:
+        """Returns "new", "updated" or "unchanged" too. Nothing is erased. The caller commits."""
+        student, change = self.find(person), "unchanged"
+        if student is None:
+            student, change = api.Student(id=person.id), "new"
+            self.gradebook.db.add(student)
+            self.all.append(student)
+        details = {key: value for key, value in vars(person).items() if value and key != "id"}
+        if not person.first_name and full_name(student):  # a name in one piece tells less
+            details.pop("last_name", None)
+        for key, value in details.items():
+            if getattr(student, key) != value:
+                setattr(student, key, value)
+                change = "new" if change == "new" else "updated"
+        return student, change
+
+
+def full_name(student: api.Student) -> str:
+    return f"{student.first_name or ''} {student.last_name or ''}".strip()
+
+
+def _email(student: api.Student) -> str:
+    return (student.email or student.id).casefold()

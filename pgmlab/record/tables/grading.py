@@ -1,0 +1,35 @@
+"""What grading found."""
+
+from sqlalchemy import JSON, Boolean, Column, DateTime, Float, String, Table, Text
+
+from pgmlab.record.tables.base import keys, metadata
+
+results = Table(
+    "pgmlab_result",
+    metadata,
+    *keys("assignment", "student"),
+    Column("submission_version", String(64), nullable=False),
+    Column("assignment_version", String(64), nullable=False),
+    Column("graded_at", DateTime, nullable=False),
+    Column("confined", Boolean, nullable=False),
+    Column("result", JSON, nullable=False),
+    # By "notebook/cell". Both outlast a submission that cannot be graded.
+    Column("answer_digests", JSON, nullable=False),
+    Column("under_review", JSON, nullable=False),
+    Column("is_new", Boolean, nullable=False, default=True),  # its flags are not in Formgrader yet
+)
+
+# What each student's pages in `feedback/` were written from.
+feedback = Table(
+    "pgmlab_feedback", metadata, *keys("assignment", "student"), Column("digest", String(64))
+)
+
+# A person's marks and comments on cells that were dropped. They return if the cell does.
+retired_marks = Table(
+    "pgmlab_retired_mark",
+    metadata,
+    *keys("assignment", "student", "notebook", "cell"),
+    Column("manual_score", Float),
+    Column("extra_credit", Float),
+    Column("manual_comment", Text),
+)

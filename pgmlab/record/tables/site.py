@@ -1,0 +1,1 @@
+"""The course site: accounts, attempts and requests."""

@@ -1,0 +1,1 @@
+"""What the final grade needs: excuses, withdrawals and marks from paper."""

@@ -1,0 +1,1 @@
+"""Hand out, collect and return through nbgrader's exchange, trusting nothing in it."""
