@@ -35,6 +35,8 @@ class ByHand(Criterion):
     student's own earlier answers, so that a slip costs once.
     """
 
+    kind = "by_hand"
+
     def __init__(self, grader: "Grader", formula: Formula, decimals: int, close: Close) -> None:
         super().__init__(formula.__name__, paragraphs(formula)[0], formula.__name__)
         self.grader, self.formula, self.decimals, self.close = grader, formula, decimals, close

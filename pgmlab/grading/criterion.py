@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 Rng = np.random.Generator
 Cases = Iterable[tuple[Any, ...]]
 Status = Literal["passed", "failed", "not_attempted"]
+# `function` is deterministic. With `random`, trying other seeds could turn a failure into a pass.
+Kind = Literal["function", "random", "by_hand", "choice"]
 
 
 class Wrong(Exception):
@@ -58,6 +60,8 @@ class Mistake:
 
 
 class Criterion(ABC):
+    kind: Kind
+
     def __init__(self, name: str, title: str, answer: str) -> None:
         self.name = name
         self.title = title

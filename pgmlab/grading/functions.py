@@ -70,6 +70,8 @@ class Function:
 
 
 class SameAsReference(Criterion):
+    kind = "function"
+
     def __init__(
         self, function: Function, draw: Draw, close: Close, via: Helper | None, edge: bool
     ) -> None:
@@ -148,6 +150,8 @@ class SameAsReference(Criterion):
 
 
 class Property(Criterion):
+    kind = "random"
+
     def __init__(self, function: Function, check: Check) -> None:
         super().__init__(check.__name__, paragraphs(check)[0], function.name)
         self.function, self.check = function, check

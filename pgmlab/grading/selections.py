@@ -19,6 +19,8 @@ class Selection(Criterion):
     `because` is shown with a right answer.
     """
 
+    kind = "choice"
+
     def __init__(
         self, name: str, title: str, right: str, wrong: Mapping[str, str], because: str = ""
     ) -> None:
@@ -62,6 +64,8 @@ class PersonalChoice(Criterion):
     The personal problem's field of the same name lists the options as they are shown: with "CADB",
     the student's A is option C.
     """
+
+    kind = "choice"
 
     def __init__(self, options: Selection, problem_of: Callable[[Work], Problem]) -> None:
         super().__init__(options.name, options.title, options.answer)

@@ -4,7 +4,7 @@ import contextlib
 import copy
 import io
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -16,6 +16,10 @@ Helper = Callable[..., Any]
 
 
 class Work(Protocol):
+    @property
+    def problems(self) -> Sequence[dict[str, Any]] | None:
+        """The table of personal problems that this student received, or None for the course's."""
+
     def value(self, name: str) -> Any:
         """The variable, as plain data."""
 
@@ -43,6 +47,7 @@ class LocalWork:
     """Names in this process: a plain kernel's, or a known mistake under the answer's name."""
 
     names: Mapping[str, Any]
+    problems: Sequence[dict[str, Any]] | None = None
 
     def value(self, name: str) -> Any:
         return self._plain(name, lambda found: found)
