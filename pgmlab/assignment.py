@@ -83,6 +83,8 @@ class Assignment:
     files: dict[str, bytes]  # placed beside the notebook when it runs
     limits: Limits
     editable: frozenset[str] = frozenset()  # the files of which a student's own version is used
+    # Each earlier release that students may hold, oldest first: its text, by notebook and cell name.
+    earlier_releases: tuple[dict[str, dict[str, str]], ...] = ()
 
     @property
     def cells(self) -> list[Cell]:

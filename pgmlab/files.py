@@ -1,17 +1,32 @@
 """Write so that a kill or a full disk leaves the old file or the new one, never half of either."""
 
+import os
+import shutil
+import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
+UNFINISHED = ".pgmlab-unfinished-"
+UMASK = os.umask(0o077)
+os.umask(UMASK)
+
 
 def write_atomically(path: Path, content: bytes) -> None:
+    """A file that is replaced keeps its permissions."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_name(".pgmlab-unfinished")
+    descriptor, name = tempfile.mkstemp(prefix=UNFINISHED, dir=path.parent)
+    unfinished = Path(name)
     try:
-        unfinished.write_bytes(content)
+        with open(descriptor, "wb") as stream:
+            stream.write(content)
+        if path.exists():
+            shutil.copymode(path, unfinished)
+        else:
+            unfinished.chmod(0o666 & ~UMASK)
         unfinished.replace(path)
-    finally:
+    except BaseException:
         unfinished.unlink(missing_ok=True)
+        raise
 
 
 def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:

@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
+from pgmlab.record.causes import Cause
 from pgmlab.record.scorecard import Scorecard, Status
+from pgmlab.report.wording import note_in_words, why_not_graded
 from pgmlab.text import table
 from pgmlab.workflow.grade import Outcome
 
@@ -42,12 +44,14 @@ def _details(outcome: Outcome) -> list[str]:
 def _about(card: Scorecard, outcome: Outcome) -> Iterator[str]:
     result, before = card.result, outcome.scores_before.get(card.student)
     if card.cause:
-        cause = "The course is at fault." if result and result.is_course_fault else card.cause
+        cause = (
+            "The course is at fault." if card.cause is Cause.COURSE_FAULT else why_not_graded(card)
+        )
         yield f"NOT GRADED{'' if before is None else f' (was {before:g})'}. {cause}"
     elif result and card.is_own_work and card.student in outcome.graded_now:
         if before is not None and before != result.automatic_score:
             yield f"the automatic score moved from {before:g} to {result.automatic_score:g}."
-        yield from card.notes
+        yield from map(note_in_words, card.notes)
     for key, cell in card.cells.items():
         if cell.is_under_review and card.is_own_work and not card.cause:
             yield f"review the mark on {key}: the answer under it has changed."

@@ -2,17 +2,18 @@
 
 import contextlib
 import difflib
-import fcntl
 import glob
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from filelock import FileLock
 from nbgrader.coursedir import CourseDirectory
 from traitlets.config import Config, PyFileConfigLoader
 
 from pgmlab.course.location import CONFIG
 from pgmlab.errors import CourseError, UserError
+from pgmlab.files import write_atomically
 
 
 class Course:
@@ -62,9 +63,12 @@ class Course:
     @contextlib.contextmanager
     def exclusive(self) -> Iterator[None]:
         """One writer at a time: a second waits its turn. The lock goes with its process."""
-        with (self.root / ".pgmlab.lock").open("a") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with FileLock(self.root / ".pgmlab.lock"):
             yield
+
+    def write_output(self, path: Path, content: bytes) -> None:
+        """Write a file that a user asked for, unless the course depends on what is there."""
+        write_atomically(path, content)
 
     def _path(self, step: str, student: str, assignment: str) -> Path:
         return Path(self.directory.format_path(step, student, assignment))

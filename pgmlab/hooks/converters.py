@@ -10,6 +10,7 @@ from nbgrader.converters import BaseConverter, NbGraderException
 from pgmlab.commands.summary import summary
 from pgmlab.course.folder import Course
 from pgmlab.errors import UserError
+from pgmlab.report.wording import why_not_graded
 from pgmlab.sandbox.confinement import required_abi
 from pgmlab.workflow.feedback import refresh_feedback
 from pgmlab.workflow.grade import Settings, grade
@@ -59,7 +60,7 @@ def autograde(converter: BaseConverter, course: Course, names: list[str]) -> Non
     if not chosen:
         raise UserError("No submission was found to grade.")
     if is_one_student and chosen[0].cause:  # or the button would say "Success"
-        raise UserError(f"Not graded: {chosen[0].cause}")
+        raise UserError(f"Not graded: {why_not_graded(chosen[0])}")
 
 
 @_as_start

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from pgmlab.notes import Note, NoteKind
+
 # `manual` waits for a person. `partial` is nbgrader's partial credit, in an ordinary test.
 CellStatus = Literal["passed", "partial", "failed", "not_attempted", "manual"]
 
@@ -19,6 +21,8 @@ class CellResult:
     score: float | None
     is_test: bool = False
     criterion: str = ""
+    kind: str = ""  # of the criterion: function, random, by_hand or choice
+    diagnosis: str = ""  # of a failure: named, located, described or case
     message: str = ""
     hint: str = ""
     example: str = ""
@@ -33,7 +37,7 @@ class Result:
     cause: str = ""  # why it is not graded; empty if it is
     is_course_fault: bool = False
     marks: list[CellResult] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)  # repairs and flags
+    notes: list[Note] = field(default_factory=list)  # repairs and flags
     files: dict[str, str] = field(default_factory=dict)  # the file graded as each notebook
     file_digests: dict[str, str] = field(default_factory=dict)
     identifier: str | None = None  # as typed; None where no number is personal
@@ -47,10 +51,12 @@ class Result:
 
     def to_json(self) -> dict[str, Any]:
         kept = {name: v for name, v in vars(self).items() if name not in ("notebooks", "attached")}
+        kept["notes"] = [vars(note) for note in self.notes]
         return kept | {"marks": [vars(mark) | {"distance": None} for mark in self.marks]}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Result":
         result = cls(**data)
         result.marks = [CellResult(**mark) for mark in data["marks"]]
+        result.notes = [Note(**note | {"kind": NoteKind(note["kind"])}) for note in data["notes"]]
         return result

@@ -13,6 +13,7 @@ from pgmlab.judge.autograded import autograded_notebook
 from pgmlab.judge.notebook import NotebookJudge, Options
 from pgmlab.judge.playing import Stage
 from pgmlab.judge.result import Result
+from pgmlab.notes import Note, NoteKind
 from pgmlab.sandbox.session import Sandbox
 
 # A written answer may be in one of these, beside the notebook.
@@ -63,6 +64,7 @@ def _grade(
     if is_blank or {mark.status for mark in result.marks if mark.points} == {"not_attempted"}:
         result.notes.append("The notebook is blank. Was it saved before it was handed in?")
     _leave_documents_to_a_person(assignment, submission, result)
+    result.notes = [Note(NoteKind.QUOTED, {"text": text}) for text in result.notes]
     return result
 
 

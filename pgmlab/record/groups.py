@@ -3,7 +3,6 @@
 Only the instructor says who is in a group, so nothing that a student types moves another's mark.
 """
 
-import shlex
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -11,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import select
 
+from pgmlab.notes import Note, NoteKind
+from pgmlab.record.causes import Cause
 from pgmlab.record.tables.people import members
 
 if TYPE_CHECKING:
@@ -50,21 +51,17 @@ def shared(group: Group, found: dict[str, "Scorecard"]) -> dict[str, "Scorecard"
 
     work_of, cause, flags = counted.student, counted.cause, counted.flags
     if others and counted.student == group.taken:
-        flags = [*flags, f"The instructor took {work_of}'s work, not that of {', '.join(others)}."]
+        flags = [*flags, Note(NoteKind.GROUP_WORK_TAKEN, {"taken": work_of, "others": others})]
     elif others:
         # Not the latest: one member's slip would then cost the others their marks.
-        command = shlex.join(["pgmlab", "groups", counted.assignment, "--take"])
-        work_of, senders = "", " and ".join(sorted(work.student for work in works))
-        cause = (
-            f"In the group {group.name}, {senders} handed in different work. "
-            f"The instructor picks one, with `{command} STUDENT`."
-        )
+        work_of, cause = "", Cause.GROUP_UNDECIDED
     return {
         card.student: replace(
             counted,
             student=card.student,
             group=group.name,
             work_of=work_of,
+            senders=tuple(sorted(work.student for work in works)),
             cause=cause,
             flags=flags,
             personal=card,

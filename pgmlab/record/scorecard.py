@@ -14,6 +14,8 @@ from pgmlab.course.fingerprint import assignment_version
 from pgmlab.course.folder import Course
 from pgmlab.errors import CourseError
 from pgmlab.judge.result import Result
+from pgmlab.notes import Note, NoteKind
+from pgmlab.record.causes import Cause
 from pgmlab.record.extensions import extra_time
 from pgmlab.record.groups import Group, groups_of, shared
 from pgmlab.record.recorder import (
@@ -62,17 +64,18 @@ class Scorecard:
     handed_in: SubmittedFolder | None = None
     record: Any = None  # its row of `tables.grading.results`
     result: Result | None = None
-    cause: str = ""  # why it is not graded
+    cause: Cause | None = None  # why it is not graded
     cells: dict[str, CellScore] = field(default_factory=dict)  # by "notebook/cell"
     comments: dict[str, str] = field(default_factory=dict)
     explanations: dict[str, Explanation] = field(default_factory=dict)
-    flags: list[str] = field(default_factory=list)
+    flags: list[Note] = field(default_factory=list)
     timestamp: datetime | None = None
     seconds_late: float = 0
     penalties: dict[str, float] = field(default_factory=dict)  # by notebook
     # In a group that has handed in, all of the above is of the work that counts.
     group: str = ""
     work_of: str = ""  # empty until the instructor picks one of several
+    senders: tuple[str, ...] = ()  # the members who handed in
     personal: "Scorecard | None" = None
 
     @property
@@ -113,7 +116,7 @@ class Scorecard:
         return None if raw is None else round(max(0, raw - self.penalty), 6)
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         """Every repair and flag."""
         return [] if self.cause or not self.result else self.result.notes + self.flags
 
@@ -189,17 +192,19 @@ def _add_marks(db: Any, assignment: api.Assignment, found: dict[str, Scorecard])
             found[row.student].explanations[row.question] = explanation
 
 
-def _cause(card: Scorecard, version: str) -> str:
+def _cause(card: Scorecard, version: str) -> Cause | None:
     record, result, work = card.record, card.result, card.handed_in
     if result is None:  # with marks, stock nbgrader graded it
-        return "It has not been graded yet." if work and not card.cells else ""
+        return Cause.NEW if work and not card.cells else None
     if work and work.version != record.submission_version:
-        return "The submission has changed since it was graded."
-    if work and version != record.assignment_version and not result.is_course_fault:
-        return "The assignment has changed since it was graded."
+        return Cause.SUBMISSION_CHANGED
+    if result.is_course_fault:
+        return Cause.COURSE_FAULT
+    if work and version != record.assignment_version:
+        return Cause.ASSIGNMENT_CHANGED
     if result.marks and not card.cells:
-        return "Its marks were removed from the gradebook."
-    return result.cause
+        return Cause.MARKS_REMOVED
+    return Cause.UNREADABLE if result.cause else None
 
 
 def _add_lateness(
@@ -244,13 +249,12 @@ def _flag_identifiers(found: list[Scorecard], students: dict[str, Any]) -> None:
             continue
         own = [name for name in (student.id, student.email, student.lms_user_id) if name]
         own += [name.partition("@")[0] for name in own]
+        is_shared = users[identifier] > 1
         if not identifier:
-            problem = "The identifier is blank"
-        elif identifier not in map(identifier_key, own):
-            problem = "The identifier is not the student's own"
-            problem += ", and is shared" if users[identifier] > 1 else ""
-        elif users[identifier] > 1:
-            problem = "The identifier is shared with another submission"
+            card.flags.append(Note(NoteKind.IDENTIFIER_BLANK))
+        elif identifier in map(identifier_key, own):
+            card.flags += [Note(NoteKind.IDENTIFIER_SHARED)] if is_shared else []
+        elif is_shared:
+            card.flags.append(Note(NoteKind.IDENTIFIER_NOT_OWN_AND_SHARED))
         else:
-            continue
-        card.flags.append(f"{problem}. Answers by hand were marked on the numbers that it gave.")
+            card.flags.append(Note(NoteKind.IDENTIFIER_NOT_OWN))

@@ -10,6 +10,7 @@ from pgmlab.record.rubric import Explanation
 from pgmlab.record.scorecard import CellScore, Scorecard
 from pgmlab.report.pages import render
 from pgmlab.report.plain_text import VERDICTS
+from pgmlab.report.wording import note_in_words, why_not_graded
 
 COURSE_FAULT = (
     "A fault in the course stopped the grading. It is not your fault, and costs you nothing: "
@@ -58,7 +59,8 @@ def feedback_page(card: Scorecard, notebook: str, autograded: dict[str, Any] | N
         card=card,
         notebook=notebook,
         # A fault's own words may quote a grader.
-        cause=COURSE_FAULT if result.is_course_fault else card.cause,
+        cause=COURSE_FAULT if result.is_course_fault else why_not_graded(card),
+        notes=list(map(note_in_words, card.notes)),
         lines=lines,
         waiting=sum(cell.points for cell in card.cells.values() if cell.score is None),
         late=timedelta(seconds=round(card.seconds_late)),

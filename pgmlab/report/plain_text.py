@@ -3,6 +3,7 @@
 import textwrap
 
 from pgmlab.judge.result import CellResult, Result
+from pgmlab.report.wording import note_in_words
 
 VERDICTS = {
     "passed": "Passed",
@@ -21,7 +22,9 @@ def result_as_text(assignment: str, result: Result) -> str:
     written = sum(mark.points for mark in marks) - automatic
     heading = f"{assignment}: {result.automatic_score:g} of {automatic:g} automatic points"
     heading += f"; a person marks {written:g} more." if written else "."
-    return "\n".join([heading, "", *map(_mark, marks), *(f"\nNote: {n}" for n in result.notes)])
+    return "\n".join(
+        [heading, "", *map(_mark, marks), *(f"\nNote: {note_in_words(n)}" for n in result.notes)]
+    )
 
 
 def _mark(mark: CellResult) -> str:

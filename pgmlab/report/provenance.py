@@ -2,6 +2,7 @@
 
 from pgmlab.record.scorecard import Scorecard
 from pgmlab.report.plain_text import result_as_text
+from pgmlab.report.wording import note_in_words, why_not_graded
 
 
 def provenance(card: Scorecard) -> str:
@@ -9,7 +10,7 @@ def provenance(card: Scorecard) -> str:
     if card.score is not None:
         heading += f", {card.score:g} of {card.max_score:g}"
     result, record = card.result, card.record
-    lines = [f"{heading}. {card.cause}".strip()]
+    lines = [f"{heading}. {why_not_graded(card)}".strip()]
     if card.work_of:
         lines[0] += f"\nThis is the work of the group {card.group}, from {card.work_of}."
     if result is None or card.awaits_a_choice:
@@ -28,7 +29,7 @@ def provenance(card: Scorecard) -> str:
     if result.identifier is not None:
         lines.append(f"Identifier typed: {result.identifier!r}")
     lines += ["", result_as_text(card.assignment, result)]
-    lines += [f"Flag: {flag}" for flag in card.flags]
+    lines += [f"Flag: {note_in_words(flag)}" for flag in card.flags]
     for key, cell in card.cells.items():
         if cell.manual is not None:
             review = ", up for review" if cell.is_waiting else ""

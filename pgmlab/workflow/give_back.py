@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from pgmlab.course.folder import Course
 from pgmlab.record.scorecard import Scorecard
+from pgmlab.report.wording import why_not_graded
 from pgmlab.workflow.feedback import refresh_feedback
 
 
@@ -27,11 +28,10 @@ def ready_feedback(course: Course, name: str) -> Ready:
 
 def unfinished(card: Scorecard) -> str:
     """What the instructor has yet to do. Unreadable work is finished: its page says why."""
-    result = card.result
     if card.status == "needs_marking":
         return f"Marking is unfinished. Run `pgmlab mark {card.assignment}`."
     if card.awaits_a_choice:
-        return card.cause
-    if card.cause and (not result or result.is_course_fault or result.cause != card.cause):
-        return f"{card.cause} Run `pgmlab grade {card.assignment}`."
+        return why_not_graded(card)
+    if card.cause and card.cause.calls_for_grading:
+        return f"{why_not_graded(card)} Run `pgmlab grade {card.assignment}`."
     return ""

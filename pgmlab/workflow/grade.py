@@ -106,7 +106,7 @@ class _Grading:
         if self.settings.force or result is None or result.is_course_fault:
             return True
         if card.cause:
-            return card.cause != result.cause
+            return card.cause.calls_for_grading
         folder = self.course.autograded(card.student, self.name)
         return not all((folder / f"{mark.notebook}.ipynb").exists() for mark in result.marks[:1])
 

@@ -8,6 +8,7 @@ from nbgrader.api import Gradebook
 from pgmlab.course.folder import Course
 from pgmlab.record.groups import groups_of
 from pgmlab.record.scorecard import Scorecard
+from pgmlab.report.wording import why_not_graded
 from pgmlab.text import counted
 from pgmlab.transports.lms.group_list import set_groups
 
@@ -29,7 +30,7 @@ def describe(gradebook: Gradebook, name: str, found: list[Scorecard]) -> list[st
         card = next((by_student[s] for s in group.members if s in by_student), None)
         state = "Nothing is handed in."
         if card and card.group:
-            state = f"{card.work_of}'s work counts." if card.work_of else card.cause
+            state = f"{card.work_of}'s work counts." if card.work_of else why_not_graded(card)
         lines.append(f"  {group.name}: {', '.join(group.members)}. {state}")
     if alone := sorted(by_student.keys() - {s for group in groups for s in group.members}):
         lines.append(f"In no group, and marked on their own work: {', '.join(alone)}")

@@ -10,6 +10,7 @@ from pgmlab.course.source import read_source
 from pgmlab.errors import CourseError
 from pgmlab.record.gradebook import open_gradebook
 from pgmlab.record.scorecard import Scorecard, scorecards
+from pgmlab.report.wording import note_in_words, why_not_graded
 from pgmlab.text import counted
 from pgmlab.transports.exchange.folders import Exchange, configured_exchange
 from pgmlab.transports.exchange.from_inbound import uncollected
@@ -72,10 +73,12 @@ class _Week:
         missing = [s for s in self._with("missing") if s not in arrived]
         yield from self._listed("Not collected yet", arrived)
         yield from self._listed("Missing", missing)
-        yield from self._explained("Not graded", ((s.student, s.cause) for s in self.found))
+        yield from self._explained(
+            "Not graded", ((s.student, why_not_graded(s)) for s in self.found)
+        )
         yield from self._listed("Waiting for marking", self._with("needs_marking"))
         yield from self._listed("Late", [s.student for s in self.found if s.seconds_late])
-        flags = ((s.student, note) for s in self.found for note in s.notes)
+        flags = ((s.student, note_in_words(note)) for s in self.found for note in s.notes)
         yield from self._explained("Flagged", flags)
         yield f"Next: pgmlab {self._next(is_released, bool(arrived))}"
 

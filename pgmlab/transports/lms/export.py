@@ -10,6 +10,7 @@ from pgmlab.record import tables
 from pgmlab.record.gradebook import open_gradebook
 from pgmlab.record.scorecard import Scorecard, scorecards
 from pgmlab.record.students import Students
+from pgmlab.report.wording import why_not_graded
 from pgmlab.text import counted
 from pgmlab.transports.lms import gradesheet
 from pgmlab.transports.lms.roster import Entry, entries, platform_of
@@ -106,7 +107,7 @@ def _fill(
     student = card.student
     if card.score is None:
         if card.cause:
-            notes.append(f"No mark for {student}, who is not graded. {card.cause}")
+            notes.append(f"No mark for {student}, who is not graded. {why_not_graded(card)}")
         return False
     if not card.max_score:
         raise UserError(f"{card.assignment} is worth no points, so it has no marks to scale.")
