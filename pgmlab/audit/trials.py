@@ -16,9 +16,9 @@ from pgmlab.errors import CourseError
 from pgmlab.grading import Grader
 from pgmlab.grading.by_hand import ByHand
 from pgmlab.grading.functions import Property
+from pgmlab.grading.known_answers import KnownAnswer
 from pgmlab.grading.portable import answer_source
 from pgmlab.grading.selections import Ordering, PersonalChoice, Selection
-from pgmlab.grading.specimens import Specimen
 from pgmlab.judge.graders import load_grader
 from pgmlab.judge.model_answers import model_answers, slot_of
 from pgmlab.statements import parse
@@ -53,8 +53,8 @@ def survey(assignment: Assignment, course: Path, with_mutants: bool) -> Survey:
     answers = _answers_module(course / "tests" / "answers" / f"{assignment.name}.py")
     maker = TrialMaker(assignment)
     found = Survey(faults=list(_rubric_faults(assignment)))
-    found.trials += maker.specimens(
-        [item for item in answers.values() if isinstance(item, Specimen)]
+    found.trials += maker.known_answers(
+        [item for item in answers.values() if isinstance(item, KnownAnswer)]
     )
     for module in dict.fromkeys(cell.link.module for cell in assignment.cells if cell.link):
         grader = load_grader(module)
@@ -74,10 +74,10 @@ class TrialMaker:
         self.assignment = assignment
         self.model = model_answers(assignment)
 
-    def specimens(self, specimens: list[Specimen]) -> Iterator[Trial]:
-        for specimen in specimens:
-            kind: Kind = "alternative" if specimen.is_right else "wrong"
-            yield self._function(kind, specimen.answer, specimen.function)
+    def known_answers(self, known_answers: list[KnownAnswer]) -> Iterator[Trial]:
+        for known in known_answers:
+            kind: Kind = "alternative" if known.is_right else "wrong"
+            yield self._function(kind, known.answer, known.function)
 
     def from_grader(self, grader: Grader) -> Iterator[Trial]:
         for name, function in grader.functions.items():

@@ -4,7 +4,7 @@ from pgmlab.grading.bounds import bernstein_margin, normal_margin
 from pgmlab.grading.compare import Close, as_array, require, require_within
 from pgmlab.grading.criterion import Cases, Rng, Wrong
 from pgmlab.grading.grader import Grader, Problem
-from pgmlab.grading.specimens import right_answer, wrong_answer
+from pgmlab.grading.known_answers import right_answer, wrong_answer
 from pgmlab.grading.work import Answer
 
 __all__ = [

@@ -17,11 +17,13 @@ DrawProblem = Callable[[Rng], Problem]
 
 
 class Grader:
-    """Made as `Grader(__file__)` in `graders/<assignment>.py`."""
+    """Made as `Grader(__file__)` in the package `graders/<name>/`, or in `graders/<name>.py`."""
 
     def __init__(self, file: str) -> None:
         path = Path(file).resolve()
-        self.source = path.parents[1] / "source" / path.stem
+        home = path.with_suffix("") if path.parent.name == "graders" else path.parent
+        self.table_file = home / "problems.json"
+        self.source = home.parents[1] / "source" / home.name
         self.criteria: dict[str, Criterion] = {}
         self.functions: dict[str, Function] = {}
         self.draw_problem: DrawProblem | None = None
@@ -92,15 +94,17 @@ class Grader:
 
     @functools.cached_property
     def table(self) -> list[Problem]:
-        return read_table(self.source)
+        return read_table(self.table_file, self.source)
 
     @property
     def personal(self) -> list[ByHand | PersonalChoice]:
         """The criteria whose right answer depends on the student's problem."""
         return [c for c in self.criteria.values() if isinstance(c, ByHand | PersonalChoice)]
 
-    def problem_for(self, identifier: object) -> Problem:
-        return with_arrays(self.table[row_of(identifier, len(self.table))])
+    def problem_for(self, identifier: object, table: list[Problem] | None = None) -> Problem:
+        """From the table that the student received, or else from the course's present one."""
+        table = table or self.table
+        return with_arrays(table[row_of(identifier, len(table))])
 
     def problem_of(self, work: Work) -> Problem:
         return self.problem_for(identifier_of(work))

@@ -1,4 +1,4 @@
-"""The table of personal problems, which lives in the source notebook, and the row for a student."""
+"""The table of personal problems, and the row for a student."""
 
 import hashlib
 import json
@@ -15,16 +15,34 @@ Problem = dict[str, Any]
 
 # The notebook's own copy of the identifier, taken when it shows the student their numbers.
 KEY = "PROBLEM_KEY"
-TABLE = re.compile(r'(?s)(PROBLEMS = json\.loads\(""")(.*?)("""\))')
+TABLE = re.compile(r'(?s)(PROBLEMS = json\.loads\(r?""")(.*?)("""\))')
 
 
-def read_table(folder: Path) -> list[Problem]:
-    for path in sorted(folder.glob("*.ipynb")):
+def table_in(text: str) -> list[Problem] | None:
+    """The table in a notebook's cell. None if the text holds none, or a damaged one."""
+    found = TABLE.search(text)
+    return _problems(found[2]) if found else None
+
+
+def read_table(file: Path, source: Path) -> list[Problem]:
+    """The course's table: the grader's file or, without one, a cell of a notebook in `source`."""
+    if file.exists():
+        if table := _problems(file.read_text(encoding="utf-8")):
+            return table
+        raise CourseError(f"{file} is damaged. Restore it, or run `pgmlab problems {source.name}`.")
+    for path in sorted(source.glob("*.ipynb")):
         for cell in json.loads(path.read_bytes())["cells"]:
-            if found := TABLE.search("".join(cell["source"])):
-                table = json.loads(found[2])
-                return [dict(zip(table[0], row, strict=True)) for row in table[1:]]
-    raise CourseError(f"No notebook in {folder} has a PROBLEMS table.")
+            if table := table_in("".join(cell["source"])):
+                return table
+    raise CourseError(f"There are no personal problems yet. Run `pgmlab problems {source.name}`.")
+
+
+def _problems(text: str) -> list[Problem] | None:
+    try:
+        names, *rows = json.loads(text)
+        return [dict(zip(names, row, strict=True)) for row in rows] or None
+    except (ValueError, TypeError, RecursionError):
+        return None
 
 
 def table_text(problems: list[Problem]) -> str:

@@ -14,8 +14,8 @@ from nbclient import NotebookClient
 from pgmlab.course.folder import Course
 from pgmlab.course.source import read_source
 from pgmlab.grading.functions import Property
+from pgmlab.grading.known_answers import KnownAnswer
 from pgmlab.grading.problems import TABLE
-from pgmlab.grading.specimens import Specimen
 from pgmlab.judge.model_answers import model_answers, notebook_with, submission_with
 from pgmlab.judge.pool import Job, Pool
 from pgmlab.sandbox.confinement import required_abi
@@ -122,7 +122,7 @@ def test_it_follows_the_pattern(assignment, shared_cells):
 def test_each_function_has_enough_known_answers_and_each_random_criterion_its_risk(assignment):
     grader = importlib.import_module(f"graders.{assignment.name}").grader
     specimens = vars(importlib.import_module(f"tests.answers.{assignment.name}")).values()
-    known = Counter((s.answer, s.is_right) for s in specimens if isinstance(s, Specimen))
+    known = Counter((s.answer, s.is_right) for s in specimens if isinstance(s, KnownAnswer))
     for name, function in grader.functions.items():
         # A whole experiment can go wrong in ways that leave no signature to name them by.
         unnamed = known[name, False] if name in milestones_of(assignment) else 0

@@ -1,4 +1,4 @@
-"""Answers that test a grader. They live in `tests/answers/<assignment>.py`, for `pgmlab audit`."""
+"""Answers that test a grader. They live in `graders/<name>/answers.py`, for `pgmlab audit`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,17 +8,17 @@ Function = Callable[..., Any]
 
 
 @dataclass(frozen=True)
-class Specimen:
+class KnownAnswer:
     answer: str
     function: Function
     is_right: bool
 
 
-def right_answer(answer: str) -> Callable[[Function], Specimen]:
+def right_answer(answer: str) -> Callable[[Function], KnownAnswer]:
     """Another honest way to write the notebook's function `answer`. It must earn every point."""
-    return lambda function: Specimen(answer, function, True)
+    return lambda function: KnownAnswer(answer, function, True)
 
 
-def wrong_answer(answer: str) -> Callable[[Function], Specimen]:
+def wrong_answer(answer: str) -> Callable[[Function], KnownAnswer]:
     """A wrong way that is too rare to have a name. It must lose a point."""
-    return lambda function: Specimen(answer, function, False)
+    return lambda function: KnownAnswer(answer, function, False)
