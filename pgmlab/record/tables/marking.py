@@ -1,6 +1,6 @@
 """What markers decided. `question` is "notebook/cell"."""
 
-from sqlalchemy import JSON, Column, Float, Integer, String, Table, Text
+from sqlalchemy import JSON, Column, DateTime, Float, Index, Integer, String, Table, Text
 
 from pgmlab.record.tables.base import keys, metadata
 
@@ -37,4 +37,47 @@ marking_actions = Table(
     Column("question", String(257), nullable=False),
     Column("marker", String(64), nullable=False),
     Column("change", JSON, nullable=False),  # what undoing it takes
+)
+
+# Only ever added to. Each row is the mark as that change left it.
+mark_changes = Table(
+    "pgmlab_mark_change",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("assignment", String(128), nullable=False),
+    Column("question", String(257), nullable=False),
+    Column("student", String(128), nullable=False),
+    Column("author", Text, nullable=False),
+    Column("way", String(16), nullable=False),
+    Column("made_at", DateTime, nullable=False),
+    Column("score", Float),
+    Column("extra_credit", Float),
+    Column("comment", Text, nullable=False),
+    Index("pgmlab_mark_change_by_answer", "assignment", "question", "student"),
+)
+
+# Which answer each open marking page shows.
+leases = Table(
+    "pgmlab_marking_lease",
+    metadata,
+    *keys("tab"),
+    Column("marker", Text, nullable=False),
+    Column("assignment", String(128), nullable=False),
+    Column("question", String(257), nullable=False),
+    Column("student", String(128), nullable=False),
+    Column("ends_at", DateTime, nullable=False),
+)
+
+regrade_requests = Table(
+    "pgmlab_regrade_request",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("assignment", String(128), nullable=False),
+    Column("question", String(257), nullable=False),
+    Column("student", String(128), nullable=False),  # who asked; in a group, any member
+    Column("text", Text, nullable=False),
+    Column("asked_at", DateTime, nullable=False),
+    Column("reply", Text),
+    Column("replied_by", Text),
+    Column("replied_at", DateTime),
 )
