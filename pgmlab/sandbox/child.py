@@ -1,9 +1,11 @@
 """What runs beside student code. Nothing here is trusted, and nothing here knows an answer."""
 
 import ast
+import asyncio
 import builtins
 import contextlib
 import functools
+import inspect
 import io
 import itertools
 import linecache
@@ -11,6 +13,7 @@ import numbers
 import os
 import pickle
 import random
+import re
 import socket
 import sys
 import tempfile
@@ -22,14 +25,19 @@ from typing import Any, NoReturn
 import numpy as np
 import numpy.random.bit_generator
 from IPython.core.interactiveshell import InteractiveShell
+from IPython.utils.capture import capture_output
 from traitlets.config import Config
 
 from pgmlab.limits import MB, Limits
-from pgmlab.sandbox import wire
+from pgmlab.sandbox import backend, wire
+from pgmlab.sandbox.lending import Lender
 
 CELL_FILE = "<cell"
 # These set up the student's own machine, and mean nothing here.
 IDLE_MAGICS = ("pip", "conda", "mamba", "matplotlib", "load_ext", "autoreload", "debug", "pdb")
+CAPTURE = re.compile(r"\A(?:\s*#.*\n)*\s*%%capture\b(.*)")
+# A kernel's event loop is always running. Ours runs only for code that needs it.
+NEEDS_LOOP = re.compile(r"\basyncio\.(create_task|ensure_future|gather|get_running_loop)\(")
 NO_MEMORY = wire.encode(["no memory"], MB)  # made while there is room
 
 
@@ -85,18 +93,25 @@ class Interpreter:
         builtins.get_ipython = self.shell.get_ipython  # type: ignore[attr-defined]
         sys.argv = ["ipykernel_launcher.py"]
         sys.path.append("")
+        self.lender = Lender(folder, self.names)
+        self.loan = contextlib.ExitStack()
+        self.capture = contextlib.ExitStack()
+        self.streams: tuple[Any, Any] | None = None  # those of `%%capture`
+        self.source = ""
+        self.last_value: Any = None
 
     def serve(self, descriptor: int, limits: Limits) -> NoReturn:
         channel = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, descriptor)
         requests = channel.makefile("rb")
         self.output = Output(limits.output_characters)
+        sys.dont_write_bytecode = True  # or a lent module would leave a copy behind
         seed_everything()
         me = os.getpid()
         reply = wire.encode(["ok", None], MB)
         while os.getpid() == me:  # a copy forked by the notebook must not answer too
             channel.sendall(len(reply).to_bytes(wire.HEADER) + reply)
             method, arguments = pickle.load(requests)
-            sys.stdout = sys.stderr = self.output
+            sys.stdout, sys.stderr = self.streams or (self.output, self.output)
             reply = self.answer(getattr(self, method), arguments, limits)
         os._exit(0)
 
@@ -113,10 +128,55 @@ class Interpreter:
     def printed(self) -> str:
         return self.output.take()
 
+    def begin_cell(self, source: str) -> None:
+        """`source` is the cell as it was typed, magics and all."""
+        self._end_capture()
+        self.source, self.last_value = source, None
+        has_magic = re.search(r"(?m)^\s*[%!]", source)
+        python = self.shell.transform_cell(source) if has_magic else source
+        self.shell.history_manager.store_inputs(self.shell.execution_count, python, source)
+        if magic := CAPTURE.match(source):
+            self._begin_capture(magic[1].partition("#")[0].split())
+
+    def end_cell(self) -> None:
+        """What a kernel does after a cell. The value of the last statement run is the cell's."""
+        value, self.last_value = self.last_value, None
+        is_quiet = self._end_capture() or self.source.rstrip().endswith(";")
+        number = self.shell.execution_count
+        self.shell.execution_count += 1
+        if value is not None and not is_quiet:
+            self._remember(number, value)
+        backend.close_figures()
+
+    def _remember(self, number: int, value: Any) -> None:
+        hook, recent = self.shell.displayhook, ("_", "__", "___")
+        is_ours = all(self.names.get(name, "") is getattr(hook, name) for name in recent)
+        hook._, hook.__, hook.___ = value, hook._, hook.__
+        if is_ours:  # as in IPython, a notebook that sets `_` keeps it
+            self.names.update({name: getattr(hook, name) for name in recent})
+        self.names[f"_{number}"] = self.shell.history_manager.output_hist[number] = value
+
+    def _begin_capture(self, words: list[str]) -> None:
+        kinds = (f"--no-{kind}" not in words for kind in ("stdout", "stderr", "display"))
+        captured = self.capture.enter_context(capture_output(*kinds))
+        self.streams = sys.stdout, sys.stderr
+        self.capture.callback(self.names.update, {w: captured for w in words if w.isidentifier()})
+
+    def _end_capture(self) -> bool:
+        was_capturing, self.streams = self.streams is not None, None
+        self.capture.close()
+        return was_capturing
+
+    def lend(self, files: dict[str, bytes]) -> None:
+        self.loan.enter_context(self.lender.lent(files))
+
+    def take_back(self) -> None:
+        self.loan.close()
+
     def execute(self, statement: str, show: bool) -> None:
         """Run one top-level statement. With `show`, its value is printed, as Jupyter would."""
         value = self._run(statement)
-        if show and value is not None:
+        if show and value is not None and not self.streams:
             self.output.write(f"{value!r}\n")
 
     def test(self, python: str) -> bool | float | None:
@@ -132,12 +192,27 @@ class Interpreter:
         """The value of the last statement, if that is an expression."""
         file = f"{CELL_FILE} {next(self.cell_numbers)}>"
         linecache.cache[file] = (len(python), None, python.splitlines(keepends=True), file)
+        self.last_value = None
         module = ast.parse(python)
         last = module.body.pop() if module.body and isinstance(module.body[-1], ast.Expr) else None
-        exec(self.shell.compile(module, file, "exec"), self.names)
+        needs_loop = bool(NEEDS_LOOP.search(python)) and not re.search(r"\.run\w*\(", python)
+        self._evaluate(module, file, "exec", needs_loop)
         if isinstance(last, ast.Expr):
-            return eval(self.shell.compile(ast.Expression(last.value), file, "eval"), self.names)
-        return None
+            self.last_value = self._evaluate(ast.Expression(last.value), file, "eval", needs_loop)
+        return self.last_value
+
+    def _evaluate(self, tree: ast.AST, file: str, mode: str, needs_loop: bool) -> Any:
+        with self.shell.compile.extra_flags(ast.PyCF_ALLOW_TOP_LEVEL_AWAIT):
+            code = self.shell.compile(tree, file, mode)
+        awaits = code.co_flags & inspect.CO_COROUTINE
+        if not awaits and not needs_loop:
+            return eval(code, self.names)
+
+        async def in_the_loop() -> Any:
+            value = eval(code, self.names)
+            return await value if awaits else value
+
+        return _event_loop().run_until_complete(in_the_loop())
 
     def reseed(self) -> None:
         seed_everything()
@@ -153,6 +228,13 @@ class Interpreter:
         scope: dict[str, Any] = {"__name__": "helper"}
         exec(_compile_helper(helper), scope)
         return scope["helper"](self.value(name), *arguments)
+
+
+@functools.cache
+def _event_loop() -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    asyncio.set_event_loop(loop)
+    return loop
 
 
 @functools.cache

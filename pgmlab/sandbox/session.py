@@ -89,7 +89,11 @@ class Sandbox:
 
     @contextlib.contextmanager
     def child(
-        self, files: Mapping[str, bytes], limits: Limits, modules: Sequence[str]
+        self,
+        files: Mapping[str, bytes],
+        limits: Limits,
+        modules: Sequence[str],
+        assignment: str = "",
     ) -> Iterator["Child"]:
         """A fresh interpreter, in a folder that holds `files` and nothing else."""
         ours, theirs = socket.socketpair()
@@ -146,6 +150,30 @@ class Child:
             except ConnectionError:
                 raise self._crash() from None
         return self._receive()
+
+    @contextlib.contextmanager
+    def lent(self, files: Mapping[str, bytes]) -> Iterator[None]:
+        """The files are in the run's folder, and can be imported, only inside this block."""
+        if not files:
+            yield
+            return
+        with contextlib.suppress(OSError):  # if the warm process is gone, `end` says so
+            self.sandbox.control.send((sum(map(len, files.values())), len(files)))
+        self._insist("lend", dict(files))
+        try:
+            yield
+        except (Stopped, SandboxError):
+            raise  # the run is over
+        except Exception:
+            self._insist("take_back")
+            raise
+        self._insist("take_back")
+
+    def _insist(self, method: str, *arguments: Any) -> None:
+        try:
+            self.request(method, *arguments)
+        except Raised as raised:
+            raise Stopped("left no way to put a test's files in its folder") from raised
 
     def end(self) -> str:
         """Kill the run and all that it started. Returns the limit that it went past, if any."""
@@ -229,7 +257,7 @@ def _environment() -> dict[str, str]:
         "PYTHONHASHSEED": "0",
         "PYTHONUSERBASE": site.getuserbase(),
         "PYTHONPATH": str(PACKAGE.parent),
-        "MPLBACKEND": "agg",
+        "MPLBACKEND": "module://pgmlab.sandbox.backend",
         "MPLCONFIGDIR": str(cache / "pgmlab" / "matplotlib"),
         "JOBLIB_MULTIPROCESSING": "0",
         "PIP_NO_INDEX": "1",

@@ -53,9 +53,10 @@ class Zygote:
                 excess = self.watch(pid, limits, given_bytes, given_files)
             finally:
                 end_group(pid)
-            self.control.recv()
+            while excess is not None and self.control.recv() != "end":
+                pass
             scratch.empty(self.folder)
-            self.control.send(excess)
+            self.control.send(excess or "")
 
     def become_child(self, channel: int, limits: Limits) -> NoReturn:
         try:
@@ -70,12 +71,18 @@ class Zygote:
         finally:
             os._exit(1)
 
-    def watch(self, pid: int, limits: Limits, given_bytes: int, given_files: int) -> str:
-        """Wait until the judge is done, the child is gone or it is past a limit, which is named."""
+    def watch(self, pid: int, limits: Limits, given_bytes: int, given_files: int) -> str | None:
+        """The limit that the child went past, "" if it is gone, or None if the judge is done."""
         inherited = psutil.Process().memory_info().rss
-        while not self.control.poll(WATCH_INTERVAL):
+        lent_bytes = lent_files = 0
+        while True:
+            if self.control.poll(WATCH_INTERVAL):
+                if (message := self.control.recv()) == "end":
+                    return None
+                lent_bytes, lent_files = max(lent_bytes, message[0]), max(lent_files, message[1])
+                continue
             if psutil.Process(pid).status() == psutil.STATUS_ZOMBIE:
-                break
+                return ""
             processes = members(pid)
             if len(processes) > limits.processes:
                 return f"started more than {limits.processes} processes"
@@ -85,10 +92,11 @@ class Zygote:
                 used = sum(max(0, p.memory_info().rss - inherited) for p in processes)
                 if used > limits.memory_mb * MB:
                     return f"used more than {limits.memory_mb:g} MB of memory"
-            most_bytes = limits.written_mb * MB + given_bytes
-            if scratch.exceeds(self.folder, most_bytes, limits.written_files + given_files):
+            most_bytes = limits.written_mb * MB + given_bytes + lent_bytes
+            most_files = limits.written_files + given_files + lent_files
+            # A message that is waiting may announce the very files that were just counted.
+            if scratch.exceeds(self.folder, most_bytes, most_files) and not self.control.poll():
                 return f"wrote more than {limits.written_mb:g} MB or {limits.written_files} files"
-        return ""
 
 
 def warm(modules: list[str]) -> None:
