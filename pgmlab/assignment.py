@@ -75,6 +75,16 @@ class Notebook:
     cells: tuple[Cell, ...]
     metadata: dict[str, Any]
 
+    @cached_property
+    def labels(self) -> dict[Cell, str]:
+        """What identifies each cell from one release to the next."""
+        return {cell: cell.name or cell.id or f"#{n}" for n, cell in enumerate(self.cells)}
+
+    @cached_property
+    def released(self) -> dict[str, str]:
+        """Its text as students get it, by label."""
+        return {label: cell.released for cell, label in self.labels.items()}
+
 
 @dataclass(frozen=True, eq=False)
 class Assignment:
@@ -83,8 +93,9 @@ class Assignment:
     files: dict[str, bytes]  # placed beside the notebook when it runs
     limits: Limits
     editable: frozenset[str] = frozenset()  # the files of which a student's own version is used
-    # Each earlier release that students may hold, oldest first: its text, by notebook and cell name.
+    # Each release that students may hold, oldest first: `Notebook.released`, by notebook name.
     earlier_releases: tuple[dict[str, dict[str, str]], ...] = ()
+    withheld: dict[str, bytes] = field(default_factory=dict)  # there only during a hidden test
 
     @property
     def cells(self) -> list[Cell]:

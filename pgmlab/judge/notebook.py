@@ -33,6 +33,7 @@ LONGEST_IDENTIFIER = 100
 class Options:
     seed: int = 0
     explain: bool = True
+    practice: bool = False  # judge random criteria on inputs that say nothing of the marking ones
     only: Collection[str] | None = None  # judge just these criteria, or those on these answers
 
 

@@ -29,6 +29,7 @@ class CellResult:
     mistake: str = ""
     output_digest: str = ""
     distance: float | None = None  # for the audit; not stored, as JSON has no infinity
+    missing: str = ""  # of an ordinary test that lacked a module, name or file: the error's class
     answer_digest: str = ""  # of the work that a person's mark here would rest on
 
 

@@ -66,7 +66,7 @@ def score_plain_test(mark: CellResult, cell: Cell, child: Child) -> CellResult:
             return replace(mark, status="not_attempted", message="Not attempted.")
         # The kind of error is the student's text, unless it is one of these.
         if raised.kind in ENVIRONMENT_ERRORS:
-            return replace(mark, message=f"{MISSING_PIECE} ({raised.kind}).")
+            return replace(mark, message=f"{MISSING_PIECE} ({raised.kind}).", missing=raised.kind)
         return mark
     if value is None or value is True:
         value = mark.points
