@@ -13,6 +13,7 @@ from pgmlab.grading.criterion import (
     Criterion,
     Mistake,
     NotAttempted,
+    Undefined,
     Verdict,
     Wrong,
     only,
@@ -80,6 +81,18 @@ class ByHand(Criterion):
         if off:
             where = f" in {off} of its {got.size} entries" if got.ndim and self.decimals else ""
             raise Wrong(f"`{self.answer}` is not right for your own numbers{where}.")
+
+    def form_error(self, work: Work) -> str:
+        problem = self.grader.problem_of(work)
+        try:
+            self._read(work, problem)
+        except Undefined as undefined:
+            return str(undefined)
+        except Wrong:
+            shape = self.right(problem).shape
+            wanted = f"finite numbers, in the shape {shape}" if shape else "one finite number"
+            return f"`{self.answer}` must be {wanted}."
+        return ""
 
     def flaws(self, problem: Problem) -> Iterator[str]:
         """Why this problem could not tell right from wrong, or one mistake from another."""

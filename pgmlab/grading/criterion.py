@@ -42,6 +42,7 @@ class Verdict:
     mistake: str = ""
     output_digest: str = ""  # equal for students who gave the same unnamed wrong output
     distance: float | None = None  # from the right value, in tolerances
+    form_error: str = ""
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,18 @@ class Criterion(ABC):
     @abstractmethod
     def judge(self, work: "Work", seed: int) -> Verdict:
         """Decide on the marking inputs. What it raises is never shown."""
+
+    def mark_form(self, work: "Work") -> Verdict:
+        """For an answer that could be found by trying: it passes if it can be read at all."""
+        try:
+            error = self.form_error(work)
+        except NotAttempted:
+            return Verdict("not_attempted", "Not attempted.")
+        return Verdict("failed", error, form_error=error) if error else Verdict("passed")
+
+    def form_error(self, work: "Work") -> str:
+        """In the course's own words, which must not depend on the right answer."""
+        return ""
 
     def explain(self, work: "Work", seed: int = 0) -> str:
         """Say what is wrong. `work` must never have seen a marking input."""

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from pgmlab.grading.criterion import Criterion, NotAttempted, Verdict, Wrong
+from pgmlab.grading.criterion import Criterion, NotAttempted, Undefined, Verdict, Wrong
 from pgmlab.grading.problems import KEY, Problem
 from pgmlab.grading.work import Work
 
@@ -53,6 +53,15 @@ class Selection(Criterion):
             raise Wrong(f"`{self.answer}` holds a letter that is not on the list.")
         return picked
 
+    def form_error(self, work: Work) -> str:
+        try:
+            self.read(work)
+        except Undefined as undefined:
+            return str(undefined)
+        except Wrong:
+            return f"Write `{self.answer}` as letters from the list, in quotes."
+        return ""
+
     def require_right(self, picked: str) -> None:
         if set(picked) != set(self.right):
             raise Wrong("Something that is needed is missing from your answer.")
@@ -94,6 +103,9 @@ class PersonalChoice(Criterion):
 
     def rehearse(self, work: Work, seed: int) -> None:
         self.options.require_right(self._picked(work, self.problem_of(work)))
+
+    def form_error(self, work: Work) -> str:
+        return self.options.form_error(work)
 
     def flaws(self, problem: Problem) -> Iterator[str]:
         order = problem.get(self.name)

@@ -26,6 +26,8 @@ class CellResult:
     message: str = ""
     hint: str = ""
     example: str = ""
+    excerpt: list[str] = field(default_factory=list)  # a located line: before, marked, after
+    form_error: str = ""  # of a by-hand answer or a choice, in practice: why it cannot be read
     mistake: str = ""
     output_digest: str = ""
     distance: float | None = None  # for the audit; not stored, as JSON has no infinity
@@ -37,6 +39,7 @@ class CellResult:
 class Result:
     cause: str = ""  # why it is not graded; empty if it is
     is_course_fault: bool = False
+    is_practice: bool = False  # judged for early feedback: never recorded as a mark
     marks: list[CellResult] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)  # repairs and flags
     files: dict[str, str] = field(default_factory=dict)  # the file graded as each notebook

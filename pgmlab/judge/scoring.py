@@ -29,10 +29,9 @@ def unmarked(notebook: str, cell: Cell) -> CellResult:
         return CellResult(notebook, cell.name, _spoken(cell.name), cell.points, "manual", None)
     if cell.link is None:
         return CellResult(notebook, cell.name, _spoken(cell.name), cell.points, "failed", 0, True)
-    title = load_criterion(cell.link).title
-    return CellResult(
-        notebook, cell.name, title, cell.points, "failed", 0, True, cell.link.criterion
-    )
+    criterion = load_criterion(cell.link)
+    mark = CellResult(notebook, cell.name, criterion.title, cell.points, "failed", 0, True)
+    return replace(mark, criterion=criterion.name, kind=criterion.kind)
 
 
 def score_criterion(mark: CellResult, cell: Cell, child: Child, seed: int) -> CellResult:

@@ -9,13 +9,8 @@ from pgmlab.record.recorder import cell_key
 from pgmlab.record.rubric import Explanation
 from pgmlab.record.scorecard import CellScore, Scorecard
 from pgmlab.report.pages import render
-from pgmlab.report.plain_text import VERDICTS
+from pgmlab.report.verdicts import COURSE_FAULT, VERDICTS
 from pgmlab.report.wording import note_in_words, why_not_graded
-
-COURSE_FAULT = (
-    "A fault in the course stopped the grading. It is not your fault, and costs you nothing: "
-    "your work will be graded once it is put right."
-)
 
 
 @dataclass(frozen=True)

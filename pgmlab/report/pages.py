@@ -5,6 +5,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from pgmlab.report.markup import code_style, code_to_html, markdown_to_html
+from pgmlab.report.verdicts import VERDICTS
 
 _environment = Environment(
     loader=PackageLoader("pgmlab.report"),
@@ -15,7 +16,7 @@ _environment = Environment(
     auto_reload=False,
 )
 _environment.filters |= {"markdown": markdown_to_html, "code": code_to_html, "g": "{:g}".format}
-_environment.globals["code_style"] = code_style()
+_environment.globals |= {"code_style": code_style(), "verdicts": VERDICTS}
 
 
 def render(template: str, **values: Any) -> str:

@@ -1,17 +1,14 @@
 """A result as feedback in the terminal."""
 
 import textwrap
+from typing import TYPE_CHECKING
 
 from pgmlab.judge.result import CellResult, Result
+from pgmlab.report.verdicts import VERDICTS
 from pgmlab.report.wording import note_in_words
 
-VERDICTS = {
-    "passed": "Passed",
-    "partial": "Partly right",
-    "failed": "Failed",
-    "not_attempted": "Not attempted",
-    "manual": "For a marker",
-}
+if TYPE_CHECKING:
+    from pgmlab.report.early import EarlyLine
 
 
 def result_as_text(assignment: str, result: Result) -> str:
@@ -30,5 +27,14 @@ def result_as_text(assignment: str, result: Result) -> str:
 def _mark(mark: CellResult) -> str:
     score = "-" if mark.score is None else f"{mark.score:g}"
     line = f"{VERDICTS[mark.status]:<14}{score:>4}/{mark.points:<4g}{mark.title}"
-    told = [] if mark.status == "not_attempted" else [mark.message, mark.hint, mark.example]
-    return "\n".join([line, *(textwrap.indent(text, " " * 23) for text in told if text)])
+    told = "" if mark.status == "not_attempted" else diagnosis_as_text(mark)
+    return "\n".join(filter(None, [line, textwrap.indent(told, " " * 23)]))
+
+
+def diagnosis_as_text(mark: "CellResult | EarlyLine") -> str:
+    located = ""
+    if mark.excerpt:
+        before, marked, after = mark.excerpt
+        before = before.lstrip()
+        located = f"    {before}{marked}{after}\n    {' ' * len(before)}{'^' * len(marked)}"
+    return "\n".join(filter(None, [mark.message, located, mark.hint, mark.example]))
