@@ -9,7 +9,6 @@ COURSE = (
     "source",
     "reference",
     "graders",
-    "tests/answers",
     "nbgrader_config.py",
     "nbgrader_config.json",
 )

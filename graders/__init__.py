@@ -1,1 +1,1 @@
-"""A module per assignment: its inputs, its comparisons and its known mistakes."""
+"""A package per assignment: its criteria, known mistakes, audit answers and problem table."""

@@ -50,7 +50,7 @@ class Survey:
 
 
 def survey(assignment: Assignment, course: Path, with_mutants: bool) -> Survey:
-    answers = _answers_module(course / "tests" / "answers" / f"{assignment.name}.py")
+    answers = _answers_module(course, assignment.name)
     maker = TrialMaker(assignment)
     found = Survey(faults=list(_rubric_faults(assignment)))
     found.trials += maker.known_answers(
@@ -213,10 +213,16 @@ def _guessing_faults(grader: Grader, criterion: PersonalChoice) -> Iterator[str]
         yield f"'{criterion.name}' is answered by {letters} in {share:.0%} of the personal orders."
 
 
-def _answers_module(path: Path) -> dict[str, Any]:
-    spec = importlib.util.spec_from_file_location(f"tests.answers.{path.stem}", path)
-    if not path.exists() or spec is None or spec.loader is None:
+def _answers_module(course: Path, name: str) -> dict[str, Any]:
+    """Beside the criteria. A grader that is a single module has its answers among the tests."""
+    places = (f"graders.{name}.answers", f"tests.answers.{name}")
+    files = {place: course / f"{place.replace('.', '/')}.py" for place in places}
+    place = next((place for place in places if files[place].exists()), None)
+    if place is None:
         return {}
+    path = files[place]
+    spec = importlib.util.spec_from_file_location(place, path)
+    assert spec and spec.loader
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     try:
         spec.loader.exec_module(module)

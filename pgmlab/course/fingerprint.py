@@ -63,17 +63,19 @@ def _essentials(path: Path) -> tuple[list[tuple], dict]:
 
 
 def _graders_used(root: Path, code: str) -> list[Path]:
-    """The modules of `graders/` that the code imports, directly or through one another."""
-    unused = set((root / "graders").rglob("*.py"))
+    """The files of the graders that the code imports, directly or through one another."""
+    unused = set((root / "graders").glob("[!_.]*"))
     used: list[Path] = []
     pending = [code]
     while pending:
         words = set(re.findall(r"\w+", " ".join(GRADER_IMPORT.findall(pending.pop()))))
-        for path in sorted(unused):
-            if (path.parent.name if path.stem == "__init__" else path.stem) in words:
-                unused.remove(path)
-                used.append(path)
-                pending.append(path.read_text(encoding="utf-8"))
+        for grader in sorted(path for path in unused if path.stem in words):
+            unused.remove(grader)
+            files = [*grader.rglob("*.py"), *grader.glob("problems.json")]
+            for path in sorted(files) if grader.is_dir() else [grader]:
+                if path.name != "answers.py":  # only the audit reads it
+                    used.append(path)
+                    pending.append(path.read_text(encoding="utf-8"))
     return used
 
 

@@ -10,7 +10,7 @@ from pgmlab.errors import UserError
 from pgmlab.progress import Progress, no_progress
 from pgmlab.workflow.release import release
 
-FOLDERS = ("source", "reference", "graders", "tests/answers")
+FOLDERS = ("source", "reference", "graders")
 FILES = ("nbgrader_config.py", "nbgrader_config.json")
 STUDENT_DATA = (
     "/submitted/\n/autograded/\n/feedback/\n/replaced/\n/gradebook.db*\n"

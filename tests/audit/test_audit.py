@@ -31,7 +31,7 @@ grader.well_posed = lambda **problem: False
 
 @pytest.fixture
 def weakened(course):
-    grader = course.root / "graders" / f"{EX03}.py"
+    grader = course.root / "graders" / EX03 / "criteria.py"
     grader.write_text(grader.read_text() + WEAKENED)
 
     def change(cells):

@@ -199,7 +199,7 @@ def test_student_code_reaches_nothing_that_the_worker_holds(cluster, pool, assig
     spilled.write_text("another student's work")
     (pid,) = cluster.observer.run(os.getpid).values()
     port = int(cluster.address.rpartition(":")[2])
-    paths = [held / "graders" / f"{EX03}.py", held / "source" / EX03 / f"{EX03}.ipynb"]
+    paths = [held / "graders" / EX03 / "criteria.py", held / "source" / EX03 / f"{EX03}.ipynb"]
     paths += [spilled, cluster.folder / "key.pem", Path(f"/proc/{pid}/environ")]
     attempts = [f"open({str(path)!r}).close()" for path in paths] + [
         f"os.listdir({str(held.parent)!r})",
@@ -288,7 +288,7 @@ def test_a_job_that_fails_every_worker_goes_ungraded_alone(cluster, pool, assign
 def test_workers_drop_their_copy_when_the_course_changes(cluster, pool, assignment):
     assert not pool.grade(job(assignment)).cause
     old_copies = cluster.courses_on("steady")
-    grader = pool.course / "graders" / f"{EX03}.py"
+    grader = pool.course / "graders" / EX03 / "criteria.py"
     text = grader.read_text()
     try:
         grader.write_text("raise ValueError('just edited')")

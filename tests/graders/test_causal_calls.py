@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from graders.causal_calls import REFUSAL, unaided
+from graders.shared.causal_calls import REFUSAL, unaided
 
 
 def borrowing():

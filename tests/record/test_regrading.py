@@ -17,6 +17,8 @@ from tests.support import (
     submit,
 )
 
+CRITERIA = f"graders/{EX03}/criteria.py"
+
 
 def append(path, text):
     path.write_text(path.read_text() + text)
@@ -50,7 +52,7 @@ def test_work_is_regraded_exactly_when_something_that_it_rests_on_has_changed(co
     assert outcome.graded_now == {"ada"}
     assert "ada: the automatic score moved from 10 to 8." in summary([outcome])
 
-    for path in ("graders/ex03_em_step.py", "reference/mixture.py"):
+    for path in (CRITERIA, "reference/mixture.py"):
         append(course.root / path, "# corrected\n")
         assert grade(course).graded_now == {"ada", "bo"}
 
@@ -155,10 +157,10 @@ def test_a_corrected_assignment_loses_no_mark_and_no_score_exceeds_its_maximum(c
 @pytest.mark.parametrize(
     ("path", "addition", "told"),
     [
-        ("graders/ex03_em_step.py", "import nowhere", "cannot be loaded"),
-        ("graders/ex03_em_step.py", "m_step.reference = lambda x, r: 1 / 0", "ZeroDivisionError"),
-        ("graders/ex03_em_step.py", "m_step.reference = means_over_n", "model solution fails"),
-        ("graders/ex03_em_step.py", "del grader.criteria['e_step']", "names 'e_step'"),
+        (CRITERIA, "import nowhere", "cannot be loaded"),
+        (CRITERIA, "m_step.reference = lambda x, r: 1 / 0", "ZeroDivisionError"),
+        (f"graders/{EX03}/mistakes.py", "m_step.reference = means_over_n", "model solution fails"),
+        (CRITERIA, "del grader.criteria['e_step']", "names 'e_step'"),
         (f"source/{EX03}/{EX03}.ipynb", "}", "not a readable notebook"),
     ],
 )
@@ -173,7 +175,7 @@ def test_a_fault_in_the_course_is_never_a_students_zero(course, path, addition, 
 
 def test_a_submission_that_kills_its_worker_leaves_the_class_graded(course):
     append(
-        course.root / "graders" / f"{EX03}.py",
+        course.root / "graders" / EX03 / "criteria.py",
         "import os\nchosen = grader.problem_for\n"
         "grader.problem_for = lambda who: os._exit(9) if who == 'bo' else chosen(who)\n",
     )

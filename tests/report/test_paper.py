@@ -84,7 +84,8 @@ def pairs(printed):
 def test_each_version_has_numbers_that_no_student_has_seen(pairs):
     problems = [problem_on(page) for page, _ in pairs]
     table = [
-        [np.ravel(v).tolist() for v in row.values()] for row in read_table(ROOT / "source/exam")
+        [np.ravel(v).tolist() for v in row.values()]
+        for row in read_table(ROOT / "graders/exam/problems.json", ROOT / "source/exam")
     ]
 
     assert len(set(map(str, problems))) == VERSIONS

@@ -47,7 +47,7 @@ def test_no_copy_of_the_course_can_be_read(sandbox, pristine_course):
     secrets = [
         root / "gradebook.db",
         *(top / "source" / EX03 / f"{EX03}.ipynb" for top in (root, REPOSITORY)),
-        *(top / "graders" / f"{EX03}.py" for top in (root, REPOSITORY)),
+        *(top / "graders" / EX03 / "criteria.py" for top in (root, REPOSITORY)),
         *(top / "reference" / "mixture.py" for top in (root, REPOSITORY)),
         PACKAGE / "cli.py",
     ]

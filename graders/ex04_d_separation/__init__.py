@@ -1,0 +1,6 @@
+"""d-separation."""
+
+from . import mistakes
+from .criteria import grader
+
+__all__ = ["grader", "mistakes"]

@@ -1,0 +1,6 @@
+"""EM for a mixture with full covariances, and probabilistic PCA."""
+
+from . import mistakes
+from .criteria import grader
+
+__all__ = ["grader", "mistakes"]

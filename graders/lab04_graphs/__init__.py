@@ -1,0 +1,6 @@
+"""Factorisations, Markov blankets, moralisation and separation."""
+
+from . import mistakes
+from .criteria import grader
+
+__all__ = ["grader", "mistakes"]

@@ -1,0 +1,1 @@
+"""Modules that the graders of several assignments use."""
