@@ -14,7 +14,6 @@ from pgmlab.commands.shared import (
     progress_bar,
     say,
 )
-from pgmlab.errors import UserError
 from pgmlab.text import table
 
 if TYPE_CHECKING:
@@ -80,10 +79,13 @@ def audit(
 def problems(
     assignment: Annotated[str, typer.Argument(help="The assignment whose table is rewritten.")],
     rows: Annotated[int, typer.Option(min=1, help="How many problems.")] = 300,
+    seed: Annotated[
+        int | None, typer.Option(min=0, help="The same seed draws the same table again.")
+    ] = None,
 ) -> None:
-    """Draw the table of personal problems again, and write it into the source notebook.
+    """Draw the table of personal problems again.
 
-    Every student's numbers change, so do this only before the assignment is handed out.
+    Whoever already holds the assignment is still marked on the numbers that they received.
     """
     from pgmlab.judge.pool import Pool
     from pgmlab.sandbox.confinement import UNCONFINED
@@ -91,13 +93,10 @@ def problems(
 
     course = current_course()
     (name,) = course.assignments([assignment])
-    if course.submitters(name):
-        raise UserError(
-            f"Work on {name} has been handed in, and would be marked on numbers that its students "
-            "never saw. Nothing was changed. For another class, use a new course folder."
-        )
     with Pool(course.root, landlock=UNCONFINED, workers=1) as pool:  # no notebook is run
-        say(f"Wrote {rows} vetted problems into {pool.call(write_table, name, rows)}.")
+        path = pool.call(write_table, name, course.source_notebooks(name), rows, seed)
+    say(f"Wrote {rows} vetted problems into {path.relative_to(course.root)}.")
+    say(f"Run `pgmlab release {name}` to put them in the students' notebook.")
 
 
 def _print_audits(audits: "list[Audit]") -> None:

@@ -16,6 +16,7 @@ from nbgrader import preprocessors as steps
 from nbgrader import utils
 
 from pgmlab.assignment import Assignment, Cell, Link, Notebook, Role
+from pgmlab.course import insertions
 from pgmlab.course.folder import Course
 from pgmlab.course.side_files import files_for_tests, released_files
 from pgmlab.errors import CourseError
@@ -77,6 +78,8 @@ def _versions(course: Course, name: str, path: Path) -> tuple[NotebookNode, ...]
     if language != "python":
         raise CourseError(f"pgmlab runs Python notebooks only, and this one is in {language}.")
     model = through(model, steps.IncludeHeaderFooter)
+    for insert in insertions.STEPS:
+        insert(model, course.root, name)
     if any("AUTOTEST" in cell.source for cell in model.cells):
         model = through(model, steps.InstantiateTests)
     blank = through(model, *BLANKING)

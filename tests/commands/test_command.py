@@ -10,7 +10,6 @@ import pytest
 from seccompy import Filter
 
 from pgmlab.course.folder import Course
-from pgmlab.grading.problems import read_table
 from tests.notebooks import RIGHT_M_STEP, WRONG_M_STEP
 from tests.support import EX03, REPOSITORY, command, give_mark, read_csv, run, submit
 
@@ -73,15 +72,6 @@ def test_check_takes_the_modules_that_the_notebook_imports_and_theirs(course):
 def test_errors_say_what_to_do(course, arguments, advice):
     done = run("pgmlab", *arguments, cwd=course.root, check=False)
     assert done.returncode == 1 and advice in done.stdout
-
-
-def test_the_personal_problems_can_be_drawn_again_until_work_is_in(course):
-    run("pgmlab", "problems", "ex03", "--rows", "3", cwd=course.root)
-    (source,) = course.source_notebooks(EX03)
-    assert len(read_table(source.parent)) == 3
-    submit(course, "ada")
-    assert "never saw" in run("pgmlab", "problems", "ex03", cwd=course.root, check=False).stdout
-    assert len(read_table(source.parent)) == 3
 
 
 def test_outside_a_course_it_says_how_to_make_one(tmp_path):

@@ -15,13 +15,12 @@ from pgmlab.course.folder import Course
 from pgmlab.course.source import read_source
 from pgmlab.grading.functions import Property
 from pgmlab.grading.known_answers import KnownAnswer
-from pgmlab.grading.problems import TABLE
 from pgmlab.judge.model_answers import model_answers, notebook_with, submission_with
 from pgmlab.judge.pool import Job, Pool
 from pgmlab.sandbox.confinement import required_abi
 from pgmlab.statements import parse
 from pgmlab.workflow.release import drifted
-from tests.support import EX03, REPOSITORY, run
+from tests.support import REPOSITORY, run
 
 COURSE = Course(REPOSITORY)
 NAMES = COURSE.assignments()
@@ -49,12 +48,6 @@ def to_solve(request):
 def pool():
     with Pool(REPOSITORY, required_abi(), workers=1) as started:
         yield started
-
-
-@pytest.fixture(scope="module")
-def shared_cells():
-    cells = {cell.name: cell.source for cell in assignment_named(EX03).cells}
-    return {name: TABLE.sub("", cells[name]) for name in ("self_check_tools", "personal_problems")}
 
 
 def run_all_cells(assignment, answers, folder):
@@ -98,10 +91,10 @@ def test_the_release_is_current_and_gives_nothing_away(assignment):
     )
 
 
-def test_it_follows_the_pattern(assignment, shared_cells):
+def test_it_follows_the_pattern(assignment):
     cells = {cell.name: cell for cell in assignment.cells}
-    for name in shared_cells.keys() & cells.keys():
-        assert TABLE.sub("", cells[name].source) == shared_cells[name]
+    written = COURSE.source_notebooks(assignment.name)[0].read_text(encoding="utf-8")
+    assert not re.search(r"def self_check|PROBLEMS =|\([\d.]+ points?\)", written)
     assert re.search(rf"\b{assignment.max_score:g} points", assignment.cells[0].released)
     assert (assignment.cells[-1].name, assignment.cells[-1].points) == ("still_open", 0)
     assert all(cell.rubric for cell in assignment.cells if cell.role in ("manual", "task"))
@@ -121,8 +114,8 @@ def test_it_follows_the_pattern(assignment, shared_cells):
 
 def test_each_function_has_enough_known_answers_and_each_random_criterion_its_risk(assignment):
     grader = importlib.import_module(f"graders.{assignment.name}").grader
-    specimens = vars(importlib.import_module(f"tests.answers.{assignment.name}")).values()
-    known = Counter((s.answer, s.is_right) for s in specimens if isinstance(s, KnownAnswer))
+    answers = vars(importlib.import_module(f"graders.{assignment.name}.answers")).values()
+    known = Counter((s.answer, s.is_right) for s in answers if isinstance(s, KnownAnswer))
     for name, function in grader.functions.items():
         # A whole experiment can go wrong in ways that leave no signature to name them by.
         unnamed = known[name, False] if name in milestones_of(assignment) else 0
@@ -150,9 +143,10 @@ def test_imports_run_one_way(package, forbidden):
             assert not {name.split(".")[0] for name in names} & forbidden, path
 
 
-def test_blank_it_says_not_attempted_down_to_its_last_cell_which_fails(assignment, tmp_path):
+def test_blank_it_says_not_attempted_down_to_its_last_cell_which_lists_it(assignment, tmp_path):
     outputs = run_all_cells(assignment, {}, tmp_path)
-    assert list(errors_in(outputs)) == ["still_open"]
+    assert errors_in(outputs) == {}
+    assert outputs["still_open"][0].text.startswith("Still open:")
     for cell in assignment.cells:
         if cell.link:
             assert all("not attempted" in output.text for output in outputs[cell.id]), cell.name
@@ -162,6 +156,7 @@ def test_solved_it_runs_and_draws_its_figures(to_solve, tmp_path):
     assignment = to_solve
     outputs = run_all_cells(assignment, model_answers(assignment), tmp_path)
     assert errors_in(outputs) == {}
+    assert outputs["still_open"][0].text.startswith("Every self-check passes")
     drawn = [o for cell in outputs.values() for o in cell if "image/png" in o.get("data", {})]
     assert drawn or not any(cell.is_skipped for cell in assignment.cells)
 
