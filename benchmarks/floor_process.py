@@ -64,8 +64,10 @@ def _plans(assignment: Assignment, submission: SubmittedFiles) -> list[list[Step
     found, _ = find_notebooks(assignment, submission)
     plans = []
     for notebook in assignment.notebooks:
-        pieces, _ = rebuild(notebook, found[notebook.name].cells, found[notebook.name].matches)
-        plans.append(full_plan(pieces, _needs))
+        rebuilt_cells, _ = rebuild(
+            notebook, found[notebook.name].cells, found[notebook.name].matches
+        )
+        plans.append(full_plan(rebuilt_cells, _needs))
     code = "\n".join(step.statement.text for plan in plans for step in plan if step.statement)
     for module in modules_to_warm(code):
         with contextlib.suppress(ImportError):
@@ -87,13 +89,13 @@ def _play(plans: list[list[Step]], limit: float) -> dict[str, float]:
             passed = False
             with _quiet_and_limited(limit):
                 passed = _passes(step, names)
-            if step.is_test and (cell := step.piece.cell) and cell.points:
+            if step.is_test and (cell := step.rebuilt.original) and cell.points:
                 scores[cell.name] = cell.points if passed else 0
     return scores
 
 
 def _passes(step: Step, names: dict[str, Any]) -> bool:
-    cell = step.piece.cell
+    cell = step.rebuilt.original
     if cell and cell.link:
         seed_everything()
         return load_criterion(cell.link).mark(LocalWork(names)).status == "passed"

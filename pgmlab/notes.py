@@ -15,6 +15,29 @@ class NoteKind(StrEnum):
     IDENTIFIER_SHARED = auto()
     GROUP_WORK_TAKEN = auto()
     FOLDER_GONE = auto()
+    # Finding the file
+    FILE_RENAMED = auto()
+    FILE_UNREAD = auto()
+    CHOSEN_AS_FULLER = auto()
+    CHOSEN_BY_NAME = auto()
+    CHOSEN_AS_FIRST = auto()
+    NOTEBOOK_MISSING = auto()
+    NOTEBOOK_BLANK = auto()
+    MODULE_FOUND = auto()
+    DOCUMENTS = auto()
+    # Rebuilding it
+    CELLS_PUT_BACK = auto()
+    CELLS_RESTORED = auto()
+    CELLS_RETYPED = auto()
+    CELLS_JOINED = auto()
+    CELLS_UNLABELLED = auto()
+    CELLS_REORDERED = auto()
+    # Running it
+    LINE_STOPPED = auto()
+    OUT_OF_TIME = auto()
+    SYNTAX_ERROR = auto()
+    DEFINED_TWICE = auto()
+    MARKED_ALONE = auto()
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import copy
 import json
 import textwrap
 
+from pgmlab.report.wording import note_in_words
 from tests.support import EX03, cell_named, files_of
 
 FILE = f"{EX03}.ipynb"
@@ -79,6 +80,10 @@ def mark_of(result, name):
 def lost(result):
     assert not result.cause
     return {mark.name for mark in result.marks if mark.is_test and mark.score < mark.points}
+
+
+def notes_of(result):
+    return [note_in_words(note) for note in result.notes]
 
 
 def told(result):

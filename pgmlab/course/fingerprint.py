@@ -9,8 +9,8 @@ from pathlib import Path
 from pgmlab import __version__
 from pgmlab.course.folder import Course
 from pgmlab.course.side_files import source_files
-from pgmlab.errors import CourseError
-from pgmlab.intake.files import is_plain, listing
+from pgmlab.errors import CourseError, Unreadable
+from pgmlab.intake.files import listing
 from pgmlab.limits import MB
 
 GRADER_IMPORT = re.compile(r"(?m)^\s*(?:from|import)\s+(?:graders\b|\.)(?:[^\n(]*\([^)]*|[^\n]*)")
@@ -34,12 +34,12 @@ def assignment_version(course: Course, name: str) -> str:
 def submission_version(folder: Path) -> str:
     parts = []
     try:
-        for name, path in listing(folder):
-            parts.append(name.encode())
-            if is_plain(path) and path.stat().st_size <= LARGEST_HASHED:
-                with path.open("rb") as stream:
-                    parts.append(hashlib.file_digest(stream, "sha256").digest())
-    except OSError as error:  # grading will meet it too, and tell
+        for entry in listing(folder):
+            parts.append(entry.path.encode())
+            if not entry.obstacle and entry.size <= LARGEST_HASHED:
+                with entry.open() as stream:
+                    parts.append(hashlib.file_digest(stream, "sha256").digest())  # type: ignore[arg-type]
+    except (OSError, Unreadable) as error:  # grading will meet it too, and tell
         parts.append(ascii(error).encode())
     return _digest(parts)
 

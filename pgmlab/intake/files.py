@@ -6,41 +6,35 @@ import stat
 import tarfile
 import zipfile
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
-from typing import IO
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from pgmlab.errors import Unreadable
+from pgmlab.intake.walking import Entry, Obstacle, walk_folder, walk_tar, walk_zip
 from pgmlab.limits import MB, Limits
 from pgmlab.text import printable
 
 LITTER = ("__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini", "venv", "node_modules")
 # Zip files that are something else, or that code opens by itself.
 NOT_ARCHIVES = (".npz", ".pt", ".pth", ".docx", ".xlsx", ".pptx", ".odt", ".ods", ".keras")
+TARS = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
+OTHER_ARCHIVES = (".7z", ".rar", ".tar.zst")
+ARCHIVES = (".zip", *TARS, *OTHER_ARCHIVES)
 TIMESTAMP = "timestamp.txt"
 EXCHANGE_FILES = (TIMESTAMP, "submission_secret.txt")  # nbgrader writes these, not the student
 DEEPEST_ARCHIVE = 3
-LONGEST_NAME = 255
 
 
 @dataclass
 class SubmittedFiles:
     files: dict[str, bytes] = field(default_factory=dict)
-    left_out: list[str] = field(default_factory=list)  # each says which file, and why
+    left_out: dict[str, Obstacle] = field(default_factory=dict)
 
 
-def listing(folder: Path) -> Iterator[tuple[str, Path]]:
-    """Every entry that is the student's own, in a fixed order. Links are listed, not entered."""
-    pending = [folder]
-    while pending:
-        for path in sorted(pending.pop().iterdir()):
-            name = path.relative_to(folder).as_posix()
-            if _is_litter(path.name) or name in EXCHANGE_FILES:
-                continue
-            if is_plain(path, stat.S_IFDIR):
-                pending.append(path)
-            else:
-                yield printable(name), path
+def listing(folder: Path, most: int | None = None) -> Iterator[Entry]:
+    """Every entry that is the student's own, in a fixed order."""
+    entries = walk_folder(folder, _is_litter, most=most)
+    return (entry for entry in entries if entry.path not in EXCHANGE_FILES)
 
 
 def is_plain(path: Path, kind: int = stat.S_IFREG) -> bool:
@@ -49,19 +43,14 @@ def is_plain(path: Path, kind: int = stat.S_IFREG) -> bool:
 
 def read_folder(folder: Path, limits: Limits) -> SubmittedFiles:
     reader = _Reader(limits)
-    for name, path in listing(folder):
-        if is_plain(path):
-            with path.open("rb") as stream:
-                reader.add(name, stream, path.stat().st_size)
-        else:
-            reader.leave_out(name, "is a link or a special file")
+    for entry in listing(folder, most=10 * limits.files):  # folders and litter count here too
+        reader.add(entry)
     return reader.submission
 
 
 def read_file(path: Path, limits: Limits) -> SubmittedFiles:
     reader = _Reader(limits)
-    with path.open("rb") as stream:
-        reader.add(printable(path.name), stream, path.stat().st_size)
+    reader.add(Entry(printable(path.name), path.stat().st_size, lambda: path.open("rb")))
     return reader.submission
 
 
@@ -71,55 +60,62 @@ class _Reader:
         self.submission = SubmittedFiles()
         self.size = self.count = 0
 
-    def leave_out(self, name: str, why: str) -> None:
-        self._count(0)
-        self.submission.left_out.append(f"'{name}' {why}, so it was not read.")
-
-    def add(self, name: str, stream: IO[bytes], size: int, depth: int = 0) -> None:
-        if size > self.limits.file_mb * MB:
-            self.leave_out(name, f"is larger than {self.limits.file_mb:g} MB")
+    def add(self, entry: Entry, depth: int = 0) -> None:
+        is_too_large = entry.size > self.limits.file_mb * MB
+        if obstacle := entry.obstacle or (is_too_large and Obstacle.TOO_LARGE):
+            self._count(0)
+            self.submission.left_out[entry.path[:300]] = obstacle
             return
-        self._count(size)
-        content = self.submission.files[name] = stream.read(size)
-        if depth < DEEPEST_ARCHIVE and not name.lower().endswith(NOT_ARCHIVES):
+        self._count(entry.size)
+        content = self.submission.files[entry.path] = entry.read()
+        if depth < DEEPEST_ARCHIVE and not entry.path.lower().endswith(NOT_ARCHIVES):
             try:
-                self._open_archive(name, content, depth)
-            except (Unreadable, MemoryError):
+                self._open_archive(entry.path, content, depth)
+            except (_TooMuch, MemoryError):
                 raise
             except Exception:  # each compression format has its own ways to be damaged
-                self.leave_out(name, "is a damaged or password-protected archive")
+                self.submission.left_out[entry.path] = Obstacle.DAMAGED_ARCHIVE
 
-    def _count(self, size: int) -> None:
+    def _count(self, size: int, files: int = 1) -> None:
         self.size += size
-        self.count += 1
+        self.count += files
         if self.size > self.limits.unzipped_mb * MB or self.count > self.limits.files:
-            raise Unreadable(
+            raise _TooMuch(
                 f"The submission holds more than {self.limits.unzipped_mb:g} MB or "
                 f"{self.limits.files} files. Hand in only the notebook and what it needs."
             )
 
     def _open_archive(self, name: str, content: bytes, depth: int) -> None:
-        def add_member(member: str, stream: IO[bytes], size: int) -> None:
-            parts = PurePosixPath(printable(member).replace("\\", "/")).parts
-            too_long = any(len(part.encode()) > LONGEST_NAME for part in parts)
-            if not parts or ".." in parts or parts[0].startswith("/") or too_long:
-                self.leave_out(f"{name}/{member[:80]}", "has a path that is not allowed")
-            elif not any(map(_is_litter, parts)):
-                self.add("/".join([name, *parts]), stream, size, depth + 1)
+        def add(entry: Entry) -> None:
+            if entry.obstacle is Obstacle.BAD_PATH or not any(map(_is_litter, entry.parts)):
+                self.add(replace(entry, path=f"{name}/{entry.path}"), depth + 1)
 
-        if content.startswith(b"PK"):
-            with zipfile.ZipFile(io.BytesIO(content)) as archive:
-                for entry in archive.infolist():
-                    if not entry.is_dir() and not stat.S_ISLNK(entry.external_attr >> 16):
-                        with archive.open(entry) as stream:
-                            add_member(entry.filename, stream, entry.file_size)
-        elif name.lower().endswith((".tar", ".tar.gz", ".tgz")):
+        lower = name.lower()
+        if lower.endswith(TARS) and not content.startswith(b"PK\x03\x04"):
             with tarfile.open(fileobj=io.BytesIO(content)) as tar:
-                for info in tar:
-                    # Skipping an entry still means unpacking it.
-                    self._count(info.size if info.size > self.limits.file_mb * MB else 0)
-                    if info.isreg() and (member := tar.extractfile(info)):
-                        add_member(info.name, member, info.size)
+                for entry in walk_tar(tar):
+                    before = self.size
+                    add(entry)
+                    if self.size == before:  # going past an entry still unpacks it
+                        self._count(entry.size, files=0)
+                if not _has_end_marker(tar):
+                    raise tarfile.ReadError
+        elif content.startswith(b"PK") or lower.endswith(".zip"):
+            with zipfile.ZipFile(io.BytesIO(content)) as archive:
+                for entry in walk_zip(archive):
+                    add(entry)
+        elif lower.endswith(OTHER_ARCHIVES):
+            self.submission.left_out[name] = Obstacle.UNKNOWN_ARCHIVE
+
+
+class _TooMuch(Unreadable):
+    """Unlike damage to one archive, this ends the reading."""
+
+
+def _has_end_marker(tar: tarfile.TarFile) -> bool:
+    """`tarfile` takes a cut or damaged header for the end of the archive."""
+    tar.fileobj.seek(tar.offset)
+    return tar.fileobj.read(tarfile.BLOCKSIZE) == bytes(tarfile.BLOCKSIZE)
 
 
 def _is_litter(name: str) -> bool:

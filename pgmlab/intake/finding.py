@@ -5,12 +5,15 @@ from pathlib import PurePosixPath
 
 from pgmlab.assignment import Assignment, Notebook
 from pgmlab.errors import Unreadable
-from pgmlab.intake.files import SubmittedFiles
+from pgmlab.intake.files import ARCHIVES, SubmittedFiles
 from pgmlab.intake.matching import Matches, is_work, match
 from pgmlab.intake.notebook import StudentCell, read_notebook
+from pgmlab.intake.walking import Obstacle
+from pgmlab.notes import Note, NoteKind
 from pgmlab.statements import parse
 
 FAMILIAR_SHARE = 0.4  # of the instructor's cells; assignments share a few of theirs
+MOST_FILES_TOLD = 10
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,7 @@ class Candidate:
 
 def find_notebooks(
     assignment: Assignment, submission: SubmittedFiles
-) -> tuple[dict[str, Candidate], list[str]]:
+) -> tuple[dict[str, Candidate], list[Note]]:
     """The file taken for each notebook that was found, and what to tell about the choice."""
     candidates: list[Candidate] = []
     damaged: list[str] = []
@@ -74,43 +77,51 @@ def find_notebooks(
         else:
             foreign.append(f"'{path}' is not a notebook of {assignment.name}.")
 
+    left_out = {
+        path: f"'{path}' {why.value.format(file_mb=assignment.limits.file_mb)}, so it was not read."
+        for path, why in submission.left_out.items()
+    }
+    # What could not be read may be the real work, and must not be scored as blank.
+    lost = damaged + [
+        left_out[path] for path, why in submission.left_out.items() if _may_hold_work(path, why)
+    ]
     taken, notes = {}, []
     for notebook in assignment.notebooks:
         rivals = [candidate for candidate in candidates if candidate.notebook is notebook]
         rivals.sort(key=lambda c: (-c.answers, not c.has_the_name, c.path.count("/"), c.path))
-        # What could not be read may be the real work, and must not be scored as blank.
-        lost = damaged + [note for note in submission.left_out if _may_hold_a_notebook(note)]
         if lost and not (rivals and rivals[0].answers):
-            raise Unreadable(" ".join(lost))
+            raise Unreadable(" ".join(lost[:MOST_FILES_TOLD]))
         if rivals:
             taken[notebook.name] = rivals[0]
             notes += _explain_choice(rivals)
         else:
-            notes.append(f"{notebook.name}.ipynb was not handed in, so it counts as blank.")
+            notes.append(Note(NoteKind.NOTEBOOK_MISSING, {"expected": f"{notebook.name}.ipynb"}))
     if not taken:
-        raise Unreadable(
-            " ".join([*foreign, *submission.left_out, _nothing_found(assignment, submission)])
-        )
-    return taken, notes + damaged + submission.left_out
+        causes = [*foreign, *left_out.values()][:MOST_FILES_TOLD]
+        raise Unreadable(" ".join([*causes, _nothing_found(assignment, submission)]))
+    unread = [*damaged, *left_out.values()][:MOST_FILES_TOLD]
+    return taken, notes + [Note(NoteKind.FILE_UNREAD, {"cause": cause}) for cause in unread]
 
 
-def _may_hold_a_notebook(note: str) -> bool:
-    return any(suffix in note.lower() for suffix in (".ipynb", ".zip'", ".gz'", ".tgz'"))
+def _may_hold_work(path: str, why: Obstacle) -> bool:
+    name = path.lower()
+    return why is Obstacle.DAMAGED_ARCHIVE or ".ipynb" in name or name.endswith(ARCHIVES)
 
 
-def _explain_choice(rivals: list[Candidate]) -> list[str]:
+def _explain_choice(rivals: list[Candidate]) -> list[Note]:
     best, *others = rivals
     others = [other for other in others if other.cells != best.cells]
     if not others:
         expected = f"{best.notebook.name}.ipynb"
-        return [] if best.path == expected else [f"'{best.path}' was graded as {expected}."]
+        renamed = Note(NoteKind.FILE_RENAMED, {"path": best.path, "expected": expected})
+        return [] if best.path == expected else [renamed]
     if best.answers > others[0].answers:
-        why = "it holds more answers"
+        kind = NoteKind.CHOSEN_AS_FULLER
     elif best.has_the_name and not others[0].has_the_name:
-        why = "it has the expected name, and holds as many answers"
+        kind = NoteKind.CHOSEN_BY_NAME
     else:
-        why = "they hold as many answers, and it comes first by folder and name"
-    return [f"'{best.path}' was graded rather than {_listed([o.path for o in others])}: {why}."]
+        kind = NoteKind.CHOSEN_AS_FIRST
+    return [Note(kind, {"path": best.path, "paths": [other.path for other in others]})]
 
 
 def _nothing_found(assignment: Assignment, submission: SubmittedFiles) -> str:

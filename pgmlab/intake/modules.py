@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
 
+from pgmlab.notes import Note, NoteKind
+
 IMPORT = re.compile(r"(?m)^[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([^#;\n]+))")
 # Canvas adds -1 to a file that is handed in again, and a browser adds (1).
 MODULE = re.compile(r"(?i)(\w+?)(?:-(\d{1,4})| ?\((\d{1,4})\))?\.py(?:\.txt)?")
@@ -11,7 +13,7 @@ MODULE = re.compile(r"(?i)(\w+?)(?:-(\d{1,4})| ?\((\d{1,4})\))?\.py(?:\.txt)?")
 
 def stray_modules(
     code: Iterable[str], beside: Mapping[str, bytes], files: Mapping[str, bytes]
-) -> tuple[dict[str, bytes], list[str]]:
+) -> tuple[dict[str, bytes], list[Note]]:
     """What the code imports that is among `files` but not `beside` it, and a note on each."""
     modules = [PurePosixPath(name) for name in files if MODULE.fullmatch(name.rpartition("/")[2])]
     if not modules:
@@ -27,7 +29,8 @@ def stray_modules(
             for place, path in places.items():
                 found[place] = files[path]
                 pending.append(_text(files[path]))
-            notes += [f"'{origin}' was imported as {name}."] if origin else []
+            if origin:
+                notes.append(Note(NoteKind.MODULE_FOUND, {"path": origin, "module": name}))
     return found, notes
 
 

@@ -8,14 +8,15 @@ from dataclasses import dataclass, field, replace
 from pgmlab.assignment import Cell, Notebook
 from pgmlab.intake.matching import Matches, is_work, squeezed
 from pgmlab.intake.notebook import Picture, StudentCell
+from pgmlab.notes import Note, NoteKind
 from pgmlab.statements import parse
 
 
 @dataclass(frozen=True, eq=False)
-class Piece:
-    """A cell of the rebuilt notebook. `cell` is None for one that the student added."""
+class RebuiltCell:
+    """A cell of the rebuilt notebook. `original` is None for one that the student added."""
 
-    cell: Cell | None
+    original: Cell | None
     kind: str
     text: str
     is_students: bool
@@ -32,7 +33,7 @@ class Piece:
 
 def rebuild(
     notebook: Notebook, cells: list[StudentCell], matches: Matches
-) -> tuple[list[Piece], list[str]]:
+) -> tuple[list[RebuiltCell], list[Note]]:
     """The rebuilt notebook, and the repairs to tell about."""
     pairs = list(zip(cells, matches, strict=True))
     work: dict[Cell, list[StudentCell]] = defaultdict(list)
@@ -54,17 +55,17 @@ def rebuild(
             own_after[_anchor(notebook, own, above, pairs[index + 1 :])].append(own)
     _gather_written_answers(notebook, work, own_after)
 
-    pieces = [_own_piece(cell) for cell in own_after[None]]
+    rebuilt_cells = [_own_cell(cell) for cell in own_after[None]]
     for given in notebook.cells:
         if work[given]:
-            pieces += _answer_pieces(given, work[given])
+            rebuilt_cells += _answer_cells(given, work[given])
         else:
-            piece = Piece(given, given.kind, given.released, False, given.attachments)
-            pieces.append(
-                replace(piece, figures=figures.get(given, ()), was_missing=given not in matches)
+            rebuilt = RebuiltCell(given, given.kind, given.released, False, given.attachments)
+            rebuilt_cells.append(
+                replace(rebuilt, figures=figures.get(given, ()), was_missing=given not in matches)
             )
-        pieces += map(_own_piece, own_after[given])
-    return pieces, _repairs(notebook, pairs, work) if cells else []
+        rebuilt_cells += map(_own_cell, own_after[given])
+    return rebuilt_cells, _repairs(notebook, pairs, work) if cells else []
 
 
 def _given_names(notebook: Notebook) -> set[str]:
@@ -140,8 +141,8 @@ def _gather_written_answers(
         work[slot] = [*before, *work[slot], *after]
 
 
-def _answer_pieces(slot: Cell, cells: list[StudentCell]) -> list[Piece]:
-    """One piece; but code cells that each stand alone stay apart, as they were run."""
+def _answer_cells(slot: Cell, cells: list[StudentCell]) -> list[RebuiltCell]:
+    """One rebuilt; but code cells that each stand alone stay apart, as they were run."""
     groups = [[cells[0]]]
     for cell in cells[1:]:
         if slot.role == "manual" or _continues(groups[-1], cell):
@@ -149,8 +150,8 @@ def _answer_pieces(slot: Cell, cells: list[StudentCell]) -> list[Piece]:
         else:
             groups.append([cell])
     return [
-        Piece(
-            cell=None if number else slot,
+        RebuiltCell(
+            original=None if number else slot,
             kind=slot.kind,
             text=("\n" if slot.kind == "code" else "\n\n").join(cell.text for cell in group),
             is_students=True,
@@ -169,41 +170,36 @@ def _continues(above: list[StudentCell], cell: StudentCell) -> bool:
     return not parse("\n".join(part.text for part in [*above, cell])).syntax_error
 
 
-def _own_piece(cell: StudentCell) -> Piece:
-    return Piece(None, cell.kind, cell.text, True, cell.attachments, cell.figures)
+def _own_cell(cell: StudentCell) -> RebuiltCell:
+    return RebuiltCell(None, cell.kind, cell.text, True, cell.attachments, cell.figures)
 
 
 def _repairs(
     notebook: Notebook,
     pairs: list[tuple[StudentCell, Cell | None]],
     work: dict[Cell, list[StudentCell]],
-) -> list[str]:
+) -> list[Note]:
     found = [(cell, given) for cell, given in pairs if given]
     present = [given for _, given in found]
     kinds = {
-        "Missing cells were put back": [
+        NoteKind.CELLS_PUT_BACK: [
             given for given in notebook.cells if given not in present and not work[given]
         ],
-        "Read-only cells differed from the course's, and were restored": [
+        NoteKind.CELLS_RESTORED: [
             given for cell, given in found if given.locked and not _is_untouched(given, cell)
         ],
-        "Cells had changed type, and were changed back": [
-            given for cell, given in found if cell.kind != given.kind
-        ],
-        "Cells were copied or split, and were put together": [
-            given for given in present if present.count(given) > 1
-        ],
-        "Answers were found by their place or their names, as the cells had lost their labels": [
+        NoteKind.CELLS_RETYPED: [given for cell, given in found if cell.kind != given.kind],
+        NoteKind.CELLS_JOINED: [given for given in present if present.count(given) > 1],
+        NoteKind.CELLS_UNLABELLED: [
             slot for slot, cells in work.items() if any(c.grade_id != slot.name for c in cells)
         ],
     }
-    notes = [f"{kind}: {_names(cells)}." for kind, cells in kinds.items() if cells]
+    notes = [
+        Note(kind, {"cells": list(dict.fromkeys(cell.name for cell in cells))})
+        for kind, cells in kinds.items()
+        if cells
+    ]
     order = [notebook.cells.index(given) for given in dict.fromkeys(present)]
     if order != sorted(order):
-        notes.append("Cells were out of order, and were run in the course's order.")
+        notes.append(Note(NoteKind.CELLS_REORDERED))
     return notes
-
-
-def _names(cells: list[Cell]) -> str:
-    names = list(dict.fromkeys(cell.name or "a cell of the statement" for cell in cells))
-    return ", ".join(names[:6]) + (f" and {len(names) - 6} more" if len(names) > 6 else "")

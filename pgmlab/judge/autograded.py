@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from pgmlab.assignment import Notebook
 from pgmlab.intake.notebook import PICTURES
-from pgmlab.intake.rebuild import Piece
+from pgmlab.intake.rebuild import RebuiltCell
 from pgmlab.judge.notebook import NotebookJudge
 from pgmlab.statements import parse
 
@@ -16,30 +16,30 @@ SAVED_FIGURE = "Figure as saved in the submitted notebook; it was not drawn agai
 
 
 def autograded_notebook(notebook: Notebook, judge: NotebookJudge) -> dict[str, Any]:
-    cells = [_cell(piece, number, judge) for number, piece in enumerate(judge.pieces)]
+    cells = [_cell(rebuilt, number, judge) for number, rebuilt in enumerate(judge.rebuilt_cells)]
     return {"cells": cells, "metadata": notebook.metadata, "nbformat": 4, "nbformat_minor": 5}
 
 
-def _cell(piece: Piece, number: int, judge: NotebookJudge) -> dict[str, Any]:
-    given = piece.cell
+def _cell(rebuilt: RebuiltCell, number: int, judge: NotebookJudge) -> dict[str, Any]:
+    given = rebuilt.original
     cell: dict[str, Any] = {
         # A raw cell is passed into Formgrader's page as it is.
-        "cell_type": "code" if piece.kind == "code" else "markdown",
+        "cell_type": "code" if rebuilt.kind == "code" else "markdown",
         "id": given.id if given and given.id else f"added-{number}",
-        "metadata": {**(given.metadata if given else {}), "pgmlab": {"yours": piece.is_students}},
-        "source": piece.text,
+        "metadata": {**(given.metadata if given else {}), "pgmlab": {"yours": rebuilt.is_students}},
+        "source": rebuilt.text,
     }
-    if piece.kind == "code":
-        cell |= {"execution_count": None, "outputs": _outputs(piece, judge)}
+    if rebuilt.kind == "code":
+        cell |= {"execution_count": None, "outputs": _outputs(rebuilt, judge)}
     else:
-        cell |= _with_pictures(piece, judge.stage.files)
+        cell |= _with_pictures(rebuilt, judge.runner.files)
     return cell
 
 
-def _with_pictures(piece: Piece, files: Mapping[str, bytes]) -> dict[str, Any]:
+def _with_pictures(rebuilt: RebuiltCell, files: Mapping[str, bytes]) -> dict[str, Any]:
     """Pictures that the text takes from files become attachments, so that it stands alone."""
-    text = piece.text
-    attachments = {name: data for name, data in piece.attachments.items() if data}
+    text = rebuilt.text
+    attachments = {name: data for name, data in rebuilt.attachments.items() if data}
     for name, content in files.items():
         media_type = mimetypes.guess_type(name)[0]
         for link in (f"({name})", f"(./{name})", f"({quote(name)})", f'"{name}"'):
@@ -49,15 +49,15 @@ def _with_pictures(piece: Piece, files: Mapping[str, bytes]) -> dict[str, Any]:
     return {"source": text, "attachments": attachments} if attachments else {}
 
 
-def _outputs(piece: Piece, judge: NotebookJudge) -> list[dict[str, Any]]:
-    printed = judge.shown.printed.get(piece, "")
-    if len(printed) > judge.stage.limits.output_characters:
+def _outputs(rebuilt: RebuiltCell, judge: NotebookJudge) -> list[dict[str, Any]]:
+    printed = judge.shown.printed.get(rebuilt, "")
+    if len(printed) > judge.runner.limits.output_characters:
         printed += "\n[The rest of the output is left out.]"
-    errors = [str(raised) for step, raised in judge.shown.raised.items() if step.piece is piece]
-    if piece.is_students and parse(piece.text).syntax_error:
-        errors.append(parse(piece.text).syntax_error)
-    if piece.cell and piece.cell.role == "test" and piece.cell.points:
-        mark = judge.marks[piece.cell]
+    errors = [str(raised) for step, raised in judge.shown.raised.items() if step.rebuilt is rebuilt]
+    if rebuilt.is_students and parse(rebuilt.text).syntax_error:
+        errors.append(parse(rebuilt.text).syntax_error)
+    if rebuilt.original and rebuilt.original.role == "test" and rebuilt.original.points:
+        mark = judge.marks[rebuilt.original]
         verdict = [f"{mark.status.replace('_', ' ').capitalize()}: {mark.title}", mark.message]
         printed = "\n".join(filter(None, [*verdict, mark.hint, mark.example]))
     outputs: list[dict[str, Any]] = [
@@ -65,7 +65,7 @@ def _outputs(piece: Piece, judge: NotebookJudge) -> list[dict[str, Any]]:
         for name, text in (("stdout", printed), ("stderr", "\n".join(errors)))
         if text
     ]
-    for figure in piece.figures:
+    for figure in rebuilt.figures:
         outputs.append({"output_type": "stream", "name": "stdout", "text": SAVED_FIGURE})
         outputs.append({"output_type": "display_data", "data": figure, "metadata": {}})
     return outputs

@@ -15,13 +15,14 @@ from pgmlab.assignment import Cell
 from pgmlab.errors import CourseError
 from pgmlab.grading.grader import identifier_of
 from pgmlab.grading.problems import KEY
-from pgmlab.intake.rebuild import Piece
+from pgmlab.intake.rebuild import RebuiltCell
 from pgmlab.judge.graders import load_criterion
 from pgmlab.judge.plan import Step, bare_plan, could_disturb, full_plan, redefinitions
-from pgmlab.judge.playing import SandboxWork, Stage, Trace, take_printed
 from pgmlab.judge.result import CellResult
+from pgmlab.judge.running import Runner, SandboxWork, Trace, take_printed
 from pgmlab.judge.scoring import score_criterion, score_plain_test, unmarked
 from pgmlab.mentions import named_by
+from pgmlab.notes import Note, NoteKind
 from pgmlab.sandbox.session import Child, Raised
 from pgmlab.statements import parse
 from pgmlab.text import printable
@@ -40,21 +41,23 @@ class Options:
 @dataclass
 class NotebookJudge:
     name: str
-    pieces: list[Piece]
-    stage: Stage
+    rebuilt_cells: list[RebuiltCell]
+    runner: Runner
     options: Options
     marks: dict[Cell, CellResult] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     identifier: str | None = None
     shown: Trace = field(default_factory=Trace)
 
     def judge(self) -> None:
-        self.pieces = [p for p in self.pieces if p.cell is None or self._is_wanted(p.cell)]
-        self.steps = full_plan(self.pieces, _needs)
+        self.rebuilt_cells = [
+            p for p in self.rebuilt_cells if p.original is None or self._is_wanted(p.original)
+        ]
+        self.steps = full_plan(self.rebuilt_cells, _needs)
         self.tests = [step for step in self.steps if step.is_test]
-        for piece in self.pieces:
-            if piece.cell and piece.cell.is_scored:
-                self.marks[piece.cell] = unmarked(self.name, piece.cell)
+        for rebuilt in self.rebuilt_cells:
+            if rebuilt.original and rebuilt.original.is_scored:
+                self.marks[rebuilt.original] = unmarked(self.name, rebuilt.original)
 
         trace = self._mark(self.steps, self.tests)
         self._note_trouble(trace)
@@ -87,7 +90,7 @@ class NotebookJudge:
                 pending.remove(step)
                 self._keep_better(cell, mark)
 
-        trace = self.stage.play(steps, at_test)
+        trace = self.runner.run(steps, at_test)
         for step in pending & trace.stopped.keys():
             message = f"Your code was stopped: it {trace.stopped[step]}."
             self._keep_better(_cell(step), replace(self.marks[_cell(step)], message=message))
@@ -115,31 +118,28 @@ class NotebookJudge:
         self._mark(bare, failed)
         saved = [_cell(s).name for s in failed if self.marks[_cell(s)].score != before[s]]
         if saved:
-            self.notes.append(
-                "Other code in the notebook disturbed answers that work by themselves, "
-                f"so these were marked without it: {', '.join(saved)}."
-            )
+            self.notes.append(Note(NoteKind.MARKED_ALONE, {"cells": saved}))
 
     def _note_trouble(self, trace: Trace) -> None:
         for step, reason in trace.stopped.items():
             if step.statement:
-                where = f"Line {step.statement.line} of {_place(step.piece)}"
-                self.notes.append(f"{where} {reason}, so the notebook was run without it.")
+                where = {"line": step.statement.line, "place": _place(step.rebuilt)}
+                self.notes.append(Note(NoteKind.LINE_STOPPED, where | {"reason": reason}))
         if trace.ran_out_of_time:
-            self.notes.append("The notebook used up its time, so the rest of it was left out.")
-        for piece in self.pieces:
-            if piece.is_students and piece.kind == "code" and parse(piece.text).syntax_error:
-                self.notes.append(f"There is a syntax error in {_place(piece)}, so it did not run.")
-        self.notes += [
-            f"`{name}` is defined more than once. The later definition was marked."
-            for name in redefinitions(self.steps)
-        ]
+            self.notes.append(Note(NoteKind.OUT_OF_TIME))
+        for rebuilt in self.rebuilt_cells:
+            if rebuilt.is_students and rebuilt.kind == "code" and parse(rebuilt.text).syntax_error:
+                self.notes.append(Note(NoteKind.SYNTAX_ERROR, {"place": _place(rebuilt)}))
+        self.notes += [Note(NoteKind.DEFINED_TWICE, {"name": n}) for n in redefinitions(self.steps)]
 
     def _has_something_to_show(self, trace: Trace) -> bool:
         return (
             any(not self.marks[_cell(step)].message for step in self._failed())
             or any(step.is_students for step in trace.raised)
-            or any(s.is_students and s.piece.cell and s.piece.cell.points for s in self.steps)
+            or any(
+                s.is_students and s.rebuilt.original and s.rebuilt.original.points
+                for s in self.steps
+            )
             or any(_cell(step).link is None and _cell(step).points for step in self.tests)
         )
 
@@ -162,38 +162,38 @@ class NotebookJudge:
                     self.marks[cell].example = printable(example)
             take_printed(child)
 
-        self.shown = self.stage.play(self.steps, at_test, marking.stopped, keep_output=True)
+        self.shown = self.runner.run(self.steps, at_test, marking.stopped, keep_output=True)
 
     def _settle_the_rest(self) -> None:
         has_notes_below = False
-        has_work = any(piece.is_students for piece in self.pieces)
-        for piece in reversed(self.pieces):
-            cell = piece.cell
-            has_notes_below |= cell is None and piece.kind != "code"
+        has_work = any(rebuilt.is_students for rebuilt in self.rebuilt_cells)
+        for rebuilt in reversed(self.rebuilt_cells):
+            cell = rebuilt.original
+            has_notes_below |= cell is None and rebuilt.kind != "code"
             if cell is None or not cell.is_scored:
                 continue
             mark = self.marks[cell]
-            mark.answer_digest = self._digest_under(piece)
+            mark.answer_digest = self._digest_under(rebuilt)
             if cell.role == "test" and not cell.points:
                 mark.status, mark.message = "passed", ""  # nothing is at stake
             elif mark.status == "failed" and not (mark.message or mark.example):
                 mark.message = "This fails on the hidden inputs. Check it against the statement."
-            may_be_elsewhere = has_notes_below or (piece.was_missing and has_work)
-            if cell.role == "manual" and not piece.is_students and not may_be_elsewhere:
+            may_be_elsewhere = has_notes_below or (rebuilt.was_missing and has_work)
+            if cell.role == "manual" and not rebuilt.is_students and not may_be_elsewhere:
                 mark.status, mark.score, mark.message = "not_attempted", 0, "Not attempted."
 
-    def _digest_under(self, piece: Piece) -> str:
+    def _digest_under(self, rebuilt: RebuiltCell) -> str:
         """Of the student's work that a mark on this cell rests on."""
-        assert piece.cell
-        if piece.cell.role == "manual":
-            return piece.digest
-        if tests := [step for step in self.tests if step.piece is piece]:
+        assert rebuilt.original
+        if rebuilt.original.role == "manual":
+            return rebuilt.digest
+        if tests := [step for step in self.tests if step.rebuilt is rebuilt]:
             steps = [step for step in bare_plan(self.steps, tests) if step.is_students]
             parts = [step.statement.text for step in steps if step.statement]
-            used = named_by(parts, self.stage.files).values() if self.stage.files else ()
+            used = named_by(parts, self.runner.files).values() if self.runner.files else ()
             parts += [hashlib.sha256(content).hexdigest() for content in used]
         else:
-            parts = [other.digest for other in self.pieces if other.is_students]
+            parts = [other.digest for other in self.rebuilt_cells if other.is_students]
         return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16]
 
 
@@ -214,11 +214,9 @@ def _needs(cell: Cell) -> tuple[str, ...]:
 
 
 def _cell(step: Step) -> Cell:
-    assert step.piece.cell
-    return step.piece.cell
+    assert step.rebuilt.original
+    return step.rebuilt.original
 
 
-def _place(piece: Piece) -> str:
-    if piece.cell is None:
-        return "a cell that you added"
-    return f"the cell '{piece.cell.name}'" if piece.cell.name else "one of the course's cells"
+def _place(rebuilt: RebuiltCell) -> str | None:
+    return rebuilt.original.name if rebuilt.original else None

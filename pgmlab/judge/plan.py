@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from pgmlab.assignment import Cell
-from pgmlab.intake.rebuild import Piece
+from pgmlab.intake.rebuild import RebuiltCell
 from pgmlab.statements import Statement, parse
 
 BUILTINS = frozenset(vars(builtins))
@@ -15,9 +15,9 @@ BUILTINS = frozenset(vars(builtins))
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    """One statement of a piece or, without one, a whole test cell."""
+    """One statement of a rebuilt or, without one, a whole test cell."""
 
-    piece: Piece
+    rebuilt: RebuiltCell
     statement: Statement | None
     binds: frozenset[str]
     uses: frozenset[str]
@@ -30,14 +30,14 @@ class Step:
     @property
     def text(self) -> str:
         """What runs in the sandbox: nothing, for a test that names a criterion."""
-        cell = self.piece.cell
+        cell = self.rebuilt.original
         if self.statement:
             return self.statement.text
         return cell.source if cell and not cell.link else ""
 
     @property
     def is_students(self) -> bool:
-        return self.piece.is_students
+        return self.rebuilt.is_students
 
     @property
     def is_import(self) -> bool:
@@ -48,11 +48,15 @@ class Step:
         return self.is_import or bool(self.statement and self.statement.is_definition)
 
 
-def full_plan(pieces: list[Piece], needs: Callable[[Cell], Iterable[str]]) -> list[Step]:
+def full_plan(
+    rebuilt_cells: list[RebuiltCell], needs: Callable[[Cell], Iterable[str]]
+) -> list[Step]:
     """Everything down to the last code that carries points. `needs` gives a criterion's names."""
-    steps = [step for piece in pieces for step in _steps(piece, needs)]
+    steps = [step for rebuilt in rebuilt_cells for step in _steps(rebuilt, needs)]
     steps = _with_early_runs(_without_replaced_stubs(steps))
-    scored = [i for i, step in enumerate(steps) if step.piece.cell and step.piece.cell.points]
+    scored = [
+        i for i, step in enumerate(steps) if step.rebuilt.original and step.rebuilt.original.points
+    ]
     return _without_idle_declarations(steps[: max(scored, default=-1) + 1])
 
 
@@ -60,13 +64,13 @@ def bare_plan(steps: list[Step], tests: list[Step]) -> list[Step]:
     """The steps without the student's scratch work: what these tests need, by itself."""
     steps = steps[: max(map(steps.index, tests)) + 1]
     asked, given = _asked(steps), _given(steps)
-    settled = _union(step.binds for step in steps if step.is_students and step.piece.cell)
+    settled = _union(step.binds for step in steps if step.is_students and step.rebuilt.original)
 
     def takes_over(step: Step) -> bool:
         """It rebinds a name that Python, the course or an answer cell had set."""
         if not step.is_students or step.is_import:
             return False
-        is_own_variable = step.piece.cell is None and not step.declares
+        is_own_variable = step.rebuilt.original is None and not step.declares
         return bool((step.binds - asked) & (given | settled if is_own_variable else given))
 
     candidates = [step for step in steps if not takes_over(step)]
@@ -90,7 +94,7 @@ def could_disturb(steps: list[Step], bare: list[Step]) -> bool:
     """Whether what `bare` leaves out is more than the definitions and numbers of other answers."""
     given = _given(steps)
     return any(
-        step.piece.cell is None
+        step.rebuilt.original is None
         or (step.uses and not step.declares)
         or (step.binds & given and not step.is_import)
         for step in set(steps[: steps.index(bare[-1])]) - set(bare)
@@ -100,34 +104,34 @@ def could_disturb(steps: list[Step], bare: list[Step]) -> bool:
 def redefinitions(steps: list[Step]) -> list[str]:
     """The answers that are defined more than once above a test of theirs."""
     asked = _asked(steps)
-    places: dict[str, set[Piece | Step]] = defaultdict(set)
+    places: dict[str, set[RebuiltCell | Step]] = defaultdict(set)
     repeated = set()
     for step in steps:
         if step.is_students and not step.is_early:
             for name in step.binds & asked:
-                places[name].add(step if step.declares else step.piece)
+                places[name].add(step if step.declares else step.rebuilt)
         elif step.is_test:
             repeated |= {name for name in step.uses if len(places[name]) > 1}
     return sorted(repeated)
 
 
-def _steps(piece: Piece, needs: Callable[[Cell], Iterable[str]]) -> list[Step]:
-    cell = piece.cell
-    if piece.kind != "code" or (cell and cell.is_skipped and cell.role == "given"):
+def _steps(rebuilt: RebuiltCell, needs: Callable[[Cell], Iterable[str]]) -> list[Step]:
+    cell = rebuilt.original
+    if rebuilt.kind != "code" or (cell and cell.is_skipped and cell.role == "given"):
         return []
     if cell and cell.link:
-        return [Step(piece, None, frozenset(), frozenset(needs(cell)))]
+        return [Step(rebuilt, None, frozenset(), frozenset(needs(cell)))]
     if cell and cell.role == "test":
         test = parse(cell.source).statements
-        return [Step(piece, None, _union(s.binds for s in test), _union(s.uses for s in test))]
-    return [Step(piece, s, s.binds, s.uses) for s in parse(piece.text).statements]
+        return [Step(rebuilt, None, _union(s.binds for s in test), _union(s.uses for s in test))]
+    return [Step(rebuilt, s, s.binds, s.uses) for s in parse(rebuilt.text).statements]
 
 
 def _without_replaced_stubs(steps: list[Step]) -> list[Step]:
     """A stub that is left as it was released must not undo an answer written elsewhere."""
     stubs = {
         statement.text
-        for cell in {step.piece.cell for step in steps}
+        for cell in {step.rebuilt.original for step in steps}
         if cell and cell.is_slot
         for statement in parse(cell.released).statements
         if "NotImplementedError" in statement.text or statement.text.endswith("= ...")
@@ -157,22 +161,24 @@ def _without_idle_declarations(steps: list[Step]) -> list[Step]:
 
 def _with_early_runs(steps: list[Step]) -> list[Step]:
     """In a live kernel, cells run in any order: a cell also runs above the first that needs it."""
-    cells: dict[Piece, list[Step]] = defaultdict(list)
-    provider: dict[str, Piece] = {}
+    cells: dict[RebuiltCell, list[Step]] = defaultdict(list)
+    provider: dict[str, RebuiltCell] = {}
     for step in steps:
-        cells[step.piece].append(step)
+        cells[step.rebuilt].append(step)
         for name in step.binds - BUILTINS if step.is_students else ():
-            provider.setdefault(name, step.piece)
+            provider.setdefault(name, step.rebuilt)
 
     ordered: list[Step] = []
-    started: set[Piece] = set()
+    started: set[RebuiltCell] = set()
     bound: set[str] = set()
     pending = steps[::-1]
     while pending:
         step = pending[-1]
-        started.add(step.piece)
+        started.add(step.rebuilt)
         wanted = (provider.get(name) for name in sorted(step.uses - step.binds - bound))
-        if early := next((piece for piece in wanted if piece and piece not in started), None):
+        if early := next(
+            (rebuilt for rebuilt in wanted if rebuilt and rebuilt not in started), None
+        ):
             pending += [replace(other, is_early=True) for other in reversed(cells[early])]
         else:
             ordered.append(pending.pop())
@@ -181,7 +187,7 @@ def _with_early_runs(steps: list[Step]) -> list[Step]:
 
 
 def _asked(steps: list[Step]) -> frozenset[str]:
-    return _union(step.piece.cell.asks_for for step in steps if step.piece.cell)
+    return _union(step.rebuilt.original.asks_for for step in steps if step.rebuilt.original)
 
 
 def _given(steps: list[Step]) -> frozenset[str]:

@@ -1,152 +1,141 @@
 """Map grading over local processes, each with a sandbox of its own."""
 
-import atexit
+import contextlib
 import functools
-import gc
 import itertools
-import multiprocessing
 import os
-import signal
+import pickle
 import threading
-import time
-import traceback
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
 from loky import BrokenProcessPool, ProcessPoolExecutor, cpu_count
 
-from pgmlab.assignment import Assignment
-from pgmlab.errors import Unreadable
-from pgmlab.intake.files import SubmittedFiles, read_folder
-from pgmlab.judge.graders import use_course
-from pgmlab.judge.notebook import Options
+from pgmlab.judge.limited import OverLimit
 from pgmlab.judge.result import Result
-from pgmlab.judge.submission import grade_submission
-from pgmlab.limits import GC_THRESHOLD
-from pgmlab.sandbox.session import ONE_THREAD, Sandbox
+from pgmlab.judge.worker import Job, run_job, run_within, start_worker
+from pgmlab.limits import Limits
+from pgmlab.sandbox.session import ONE_THREAD
+
+__all__ = ["Job", "OverLimit", "Pool"]
 
 Key = TypeVar("Key")
+Value = TypeVar("Value")
 JOBS_AHEAD = 4  # per worker; so memory does not grow with the class
-
-
-@dataclass(frozen=True)
-class Job:
-    assignment: Assignment
-    work: Path | SubmittedFiles  # a submission's folder, or its files
-    options: Options = field(default_factory=Options)
+# loky replaces a worker that grows by more than this. Importing torch must not count as a leak.
+ENVIRONMENT = ONE_THREAD | {"PYTHONHASHSEED": "0", "LOKY_MAX_MEMORY_LEAK_SIZE": "1.5e9"}
 
 
 class Pool:
-    """Graders are loaded in the workers alone, so each pool sees the course as it is now."""
+    """Workers for any of a course's assignments. Several threads may use it at once.
+
+    Graders are loaded in the workers alone, and the workers are replaced when a grader changes.
+    """
 
     def __init__(self, course: Path, landlock: int | None, workers: int | None = None) -> None:
-        self.workers = workers or cpu_count()
+        self.course, self.workers = course, workers or cpu_count()
         self.new_executor = functools.partial(
             ProcessPoolExecutor,
-            self.workers,
-            initializer=_start_worker,
+            initializer=start_worker,
             initargs=(course, landlock, os.getpid()),
-            # loky would take the import of torch for a leak, and start the worker again.
-            env=ONE_THREAD | {"PYTHONHASHSEED": "0", "LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"},
+            env=ENVIRONMENT,
         )
-        self.executor = self.new_executor()
+        self.lock = threading.Lock()
+        self.stamp = _code_stamp(course)
+        self.executor = self.new_executor(self.workers)
 
     def __enter__(self) -> "Pool":
         return self
 
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
         if error_type:  # killing them outright would take the sandboxes before they clean up
-            for worker in multiprocessing.active_children():
-                if worker.name.startswith("LokyProcess"):
-                    worker.terminate()
+            for worker in list(self.executor._processes.values()):
+                worker.terminate()
         self.executor.shutdown()
 
     def start(self) -> None:
         """Start the workers now, while the caller goes on."""
-        self.executor.submit(os.getpid)
+        self._submit(os.getpid)
 
     def grade(self, job: Job) -> Result:
-        """One job by itself. If it takes a worker down twice, it is the one to go ungraded."""
-        for _ in range(2):
-            try:
-                result: Result = self.executor.submit(run_job, job).result()
-                return result
-            except BrokenProcessPool:
-                self.executor = self.new_executor()
-        return Result("A grading process died on this submission.", is_course_fault=True)
-
-    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        """Run something that needs the course's graders."""
-        return self.executor.submit(function, *arguments).result()
+        """Waits for the result. Whatever goes wrong is told in it, and nothing is raised."""
+        ((_, result),) = self.grade_all([(None, job)])
+        return result
 
     def grade_all(self, jobs: Iterable[tuple[Key, Job]]) -> Iterator[tuple[Key, Result]]:
         """Results come as they are ready."""
-        running: dict[Future[Result], tuple[Key, Job]] = {}
-        remaining = iter(jobs)
+        for key, future in self._map(run_job, ((key, (job,)) for key, job in jobs)):
+            if isinstance(future.exception(), BrokenProcessPool):
+                yield key, Result("A grading process died on this submission.", True)
+            else:
+                yield key, future.result()
+
+    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Run something that needs the course's graders, with no limit."""
+        self._follow_the_course()
+        return self._submit(function, *arguments).result()
+
+    def run(self, limits: Limits, function: Callable[..., Value], *arguments: Any) -> Value:
+        """Run our own function on a student's content, under the limits. Raises `OverLimit`."""
+        ((_, value),) = self.run_all(limits, function, [(None, arguments)])
+        if isinstance(value, Exception):
+            raise value
+        return value
+
+    def run_all(
+        self, limits: Limits, function: Callable[..., Value], calls: Iterable[tuple[Key, tuple]]
+    ) -> Iterator[tuple[Key, Value | Exception]]:
+        """`run` for each tuple of arguments. A call that fails gives its error as its value."""
+        for key, future in self._map(run_within, ((k, (limits, function, a)) for k, a in calls)):
+            error = future.exception()
+            if isinstance(error, BrokenProcessPool):
+                error = OverLimit("It takes too much time or memory to read.")
+            yield key, error if isinstance(error, Exception) else pickle.loads(future.result())
+
+    def _map(
+        self, function: Callable[..., Any], calls: Iterable[tuple[Key, tuple]]
+    ) -> Iterator[tuple[Key, Future]]:
+        self._follow_the_course()
+        running: dict[Future, tuple[Key, tuple]] = {}
+        remaining = iter(calls)
         while True:
-            for key, job in itertools.islice(remaining, JOBS_AHEAD * self.workers - len(running)):
-                running[self._submit(job)] = key, job
+            for call in itertools.islice(remaining, JOBS_AHEAD * self.workers - len(running)):
+                running[self._submit(function, *call[1])] = call
             if not running:
                 return
             for future in wait(running, return_when=FIRST_COMPLETED).done:
-                key, job = running.pop(future)
-                was_lost = isinstance(future.exception(), BrokenProcessPool)
-                yield key, self.grade(job) if was_lost else future.result()
+                key, arguments = running.pop(future)
+                if isinstance(future.exception(), BrokenProcessPool):
+                    # A worker's death loses every call under way. Alone, only its cause fails.
+                    with self.new_executor(1) as alone:
+                        future = alone.submit(function, *arguments)
+                yield key, future
 
-    def _submit(self, job: Job) -> Future[Result]:
-        try:
-            future: Future[Result] = self.executor.submit(run_job, job)
-        except BrokenProcessPool as error:
-            future = Future()
-            future.set_exception(error)
-        return future
+    def _submit(self, function: Callable[..., Any], *arguments: Any) -> Future:
+        with self.lock:
+            try:
+                future: Future = self.executor.submit(function, *arguments)
+            except BrokenProcessPool:
+                self.executor = self.new_executor(self.workers)
+                future = self.executor.submit(function, *arguments)
+            return future
 
-
-class _Worker:
-    course: Path
-    landlock: int | None
-    sandbox: Sandbox
-    is_stopping = False
-
-
-def _start_worker(course: Path, landlock: int | None, parent: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
-    threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
-    gc.set_threshold(GC_THRESHOLD)
-    atexit.register(gc.freeze)
-    use_course(course)
-    _Worker.course, _Worker.landlock, _Worker.sandbox = course, landlock, Sandbox(course, landlock)
-    atexit.register(lambda: _Worker.sandbox.close())
-    signal.signal(signal.SIGTERM, _stop)
+    def _follow_the_course(self) -> None:
+        with self.lock:
+            if (stamp := _code_stamp(self.course)) != self.stamp:
+                self.executor.shutdown(wait=False)  # the old workers finish what they have
+                self.stamp, self.executor = stamp, self.new_executor(self.workers)
 
 
-def _stop(*_: object) -> None:
-    """End the job in hand, by cutting its sandbox off, and turn down those that are queued."""
-    _Worker.is_stopping = True
-    _Worker.sandbox.control.close()
-
-
-def _die_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.1)
-    os._exit(1)
-
-
-def run_job(job: Job) -> Result:
-    if _Worker.is_stopping:
-        return Result(cause="Grading was stopped.", is_course_fault=True)
-    if _Worker.sandbox.control.closed:
-        _Worker.sandbox = Sandbox(_Worker.course, _Worker.landlock)
-    try:
-        work = job.work
-        submission = (
-            work if isinstance(work, SubmittedFiles) else read_folder(work, job.assignment.limits)
-        )
-        return grade_submission(job.assignment, submission, _Worker.sandbox, job.options)
-    except Unreadable as cause:
-        return Result(cause=str(cause))
-    except Exception:  # one submission must not stop the class, nor be given a zero for it
-        return Result(cause=f"Grading failed:\n{traceback.format_exc(-3)}", is_course_fault=True)
+def _code_stamp(course: Path) -> set[tuple[str, int, int]]:
+    """Changes when a file of the graders or the reference does."""
+    stamp = set()
+    for top in ("graders", "reference"):
+        for folder, _, names in os.walk(course / top):
+            for path in (f"{folder}/{name}" for name in names if name.endswith((".py", ".json"))):
+                with contextlib.suppress(FileNotFoundError):  # an editor is replacing it
+                    status = os.stat(path)  # noqa: PTH116
+                    stamp.add((path, status.st_ctime_ns, status.st_size))
+    return stamp

@@ -7,8 +7,8 @@ from dataclasses import replace
 from pgmlab.assignment import Cell
 from pgmlab.errors import CourseError
 from pgmlab.judge.graders import load_criterion
-from pgmlab.judge.playing import SandboxWork
 from pgmlab.judge.result import CellResult
+from pgmlab.judge.running import SandboxWork
 from pgmlab.sandbox.session import Child, Raised, Stopped
 from pgmlab.statements import parse
 

@@ -1,6 +1,7 @@
 """One function from a submission to a result."""
 
 import hashlib
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from pgmlab.assignment import Assignment
@@ -11,8 +12,8 @@ from pgmlab.intake.modules import stray_modules
 from pgmlab.intake.rebuild import rebuild
 from pgmlab.judge.autograded import autograded_notebook
 from pgmlab.judge.notebook import NotebookJudge, Options
-from pgmlab.judge.playing import Stage
 from pgmlab.judge.result import Result
+from pgmlab.judge.running import Runner
 from pgmlab.notes import Note, NoteKind
 from pgmlab.sandbox.session import Sandbox
 
@@ -39,19 +40,21 @@ def _grade(
     is_blank = True
     for notebook in assignment.notebooks:
         taken = found.get(notebook.name) or Candidate("", notebook, [], [])
-        pieces, repairs = rebuild(notebook, taken.cells, taken.matches)
-        is_blank &= not any(piece.is_students for piece in pieces)
+        rebuilt_cells, repairs = rebuild(notebook, taken.cells, taken.matches)
+        is_blank &= not any(rebuilt.is_students for rebuilt in rebuilt_cells)
         beside = _files_beside(taken.path, submission, assignment, {})
-        code = [piece.text for piece in pieces if piece.is_students]
+        code = [rebuilt.text for rebuilt in rebuilt_cells if rebuilt.is_students]
         strays, moves = stray_modules(code, assignment.files | beside, submission.files)
         beside = _files_beside(taken.path, submission, assignment, strays) if strays else beside
         result.attached |= beside
-        stage = Stage(sandbox, assignment.files | beside, assignment.limits)
-        judge = NotebookJudge(notebook.name, pieces, stage, options)
+        runner = Runner(sandbox, assignment.files | beside, assignment.limits)
+        judge = NotebookJudge(notebook.name, rebuilt_cells, runner, options)
         judge.judge()
 
-        prefix = f"{notebook.name}: " if len(assignment.notebooks) > 1 else ""
-        result.notes += [prefix + note for note in dict.fromkeys(repairs + moves + judge.notes)]
+        where = notebook.name if len(assignment.notebooks) > 1 else ""
+        for note in repairs + moves + judge.notes:
+            if (placed := replace(note, notebook=where)) not in result.notes:
+                result.notes.append(placed)
         result.marks += judge.marks.values()
         result.notebooks[notebook.name] = autograded_notebook(notebook, judge)
         if judge.identifier is not None:
@@ -62,9 +65,8 @@ def _grade(
                 submission.files[taken.path]
             ).hexdigest()
     if is_blank or {mark.status for mark in result.marks if mark.points} == {"not_attempted"}:
-        result.notes.append("The notebook is blank. Was it saved before it was handed in?")
+        result.notes.append(Note(NoteKind.NOTEBOOK_BLANK))
     _leave_documents_to_a_person(assignment, submission, result)
-    result.notes = [Note(NoteKind.QUOTED, {"text": text}) for text in result.notes]
     return result
 
 
@@ -105,6 +107,4 @@ def _leave_documents_to_a_person(
     for mark in marks:
         mark.answer_digest += digest
         mark.status, mark.score, mark.message = "manual", None, ""
-    result.notes.append(
-        f"Also handed in, for the marker to read: {', '.join(list(documents)[:5])}."
-    )
+    result.notes.append(Note(NoteKind.DOCUMENTS, {"documents": list(documents)}))

@@ -8,7 +8,7 @@ from typing import Literal
 
 from pgmlab.course.folder import Course
 from pgmlab.errors import UserError
-from pgmlab.intake.files import LONGEST_NAME
+from pgmlab.intake.walking import LONGEST_NAME
 
 REPLACED = "replaced"
 LONGEST_ID = 128  # nbgrader's column

@@ -7,6 +7,8 @@ from pgmlab.record.causes import Cause
 from pgmlab.record.scorecard import Scorecard
 
 ON_ITS_NUMBERS = " Answers by hand were marked on the numbers that it gave."
+CHOSEN = "'{path}' was graded rather than {paths}: "
+MOST_LISTED = 6
 NOTES = {
     NoteKind.QUOTED: "{text}",
     NoteKind.IDENTIFIER_BLANK: "The identifier is blank." + ON_ITS_NUMBERS,
@@ -18,7 +20,39 @@ NOTES = {
         "The identifier is shared with another submission." + ON_ITS_NUMBERS
     ),
     NoteKind.GROUP_WORK_TAKEN: "The instructor took {taken}'s work, not that of {others}.",
-    NoteKind.FOLDER_GONE: "The work that was graded is no longer in submitted/. Its marks are kept.",
+    NoteKind.FOLDER_GONE: (
+        "The work that was graded is no longer in submitted/. Its marks are kept."
+    ),
+    NoteKind.FILE_RENAMED: "'{path}' was graded as {expected}.",
+    NoteKind.FILE_UNREAD: "{cause}",
+    NoteKind.CHOSEN_AS_FULLER: CHOSEN + "it holds more answers.",
+    NoteKind.CHOSEN_BY_NAME: CHOSEN + "it has the expected name, and holds as many answers.",
+    NoteKind.CHOSEN_AS_FIRST: (
+        CHOSEN + "they hold as many answers, and it comes first by folder and name."
+    ),
+    NoteKind.NOTEBOOK_MISSING: "{expected} was not handed in, so it counts as blank.",
+    NoteKind.NOTEBOOK_BLANK: "The notebook is blank. Was it saved before it was handed in?",
+    NoteKind.MODULE_FOUND: "'{path}' was imported as {module}.",
+    NoteKind.DOCUMENTS: "Also handed in, for the marker to read: {documents}.",
+    NoteKind.CELLS_PUT_BACK: "Missing cells were put back: {cells}.",
+    NoteKind.CELLS_RESTORED: (
+        "Read-only cells differed from the course's, and were restored: {cells}."
+    ),
+    NoteKind.CELLS_RETYPED: "Cells had changed type, and were changed back: {cells}.",
+    NoteKind.CELLS_JOINED: "Cells were copied or split, and were put together: {cells}.",
+    NoteKind.CELLS_UNLABELLED: (
+        "Answers were found by their place or their names, as the cells had lost their labels: "
+        "{cells}."
+    ),
+    NoteKind.CELLS_REORDERED: "Cells were out of order, and were run in the course's order.",
+    NoteKind.LINE_STOPPED: "Line {line} of {place} {reason}, so the notebook was run without it.",
+    NoteKind.OUT_OF_TIME: "The notebook used up its time, so the rest of it was left out.",
+    NoteKind.SYNTAX_ERROR: "There is a syntax error in {place}, so it did not run.",
+    NoteKind.DEFINED_TWICE: "`{name}` is defined more than once. The later definition was marked.",
+    NoteKind.MARKED_ALONE: (
+        "Other code in the notebook disturbed answers that work by themselves, "
+        "so these were marked without it: {cells}."
+    ),
 }
 CAUSES = {
     Cause.NEW: "It has not been graded yet.",
@@ -29,11 +63,20 @@ CAUSES = {
 
 
 def note_in_words(note: Note) -> str:
-    details = {
-        name: ", ".join(value) if isinstance(value, list) else value
-        for name, value in note.details.items()
-    }
+    details = {name: _detail(name, value) for name, value in note.details.items()}
     return (f"{note.notebook}: " if note.notebook else "") + NOTES[note.kind].format(**details)
+
+
+def _detail(name: str, value: object) -> object:
+    if name == "place":  # a cell's name, or None for a cell that the student added
+        named = f"the cell '{value}'" if value else "one of the course's cells"
+        return "a cell that you added" if value is None else named
+    if not isinstance(value, list):
+        return value
+    items = [f"'{item}'" if name == "paths" else item for item in value]
+    items = [item or "a cell of the statement" for item in items]
+    more = len(items) - MOST_LISTED
+    return ", ".join(items[:MOST_LISTED]) + (f" and {more} more" if more > 0 else "")
 
 
 def why_not_graded(card: Scorecard) -> str:

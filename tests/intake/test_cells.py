@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.notebooks import FULL, WRONG_M_STEP, Draft, code, lost, mark_of, markdown
+from tests.notebooks import FULL, WRONG_M_STEP, Draft, code, lost, mark_of, markdown, notes_of
 
 M_STEP_TESTS = {"test_new_weights", "test_new_means"}
 ANSWERS = ["student_id", "by_hand", "responsibilities", "m_step", "interpretation"]
@@ -18,13 +18,13 @@ def written(result):
 
 def test_an_untouched_model_has_nothing_to_report(judge, ex03):
     result = judge(Draft(ex03).files)
-    assert (result.automatic_score, result.notes) == (FULL, [])
+    assert (result.automatic_score, notes_of(result)) == (FULL, [])
 
 
 def test_a_blank_notebook_scores_zero_and_is_flagged(judge, ex03):
     result = judge(Draft(ex03, blank=True).files)
     assert {(m.status, m.score) for m in result.marks if m.points} == {("not_attempted", 0)}
-    assert "blank" in result.notes[0]
+    assert "blank" in notes_of(result)[0]
 
 
 def test_only_the_answers_in_a_new_notebook_are_enough(judge, ex03):
@@ -54,7 +54,7 @@ def test_a_cell_split_inside_a_function_is_joined(judge, ex03):
 def test_of_two_definitions_the_later_wins_and_is_flagged(judge, ex03, side, lost_marks):
     result = judge(getattr(Draft(ex03), side)("m_step", code(WRONG_M_STEP)).files)
     assert lost(result) == lost_marks
-    assert any("`m_step` is defined more than once" in note for note in result.notes)
+    assert any("`m_step` is defined more than once" in note for note in notes_of(result))
 
 
 def test_a_first_attempt_stays_above_an_answer_that_was_dragged_down(judge, ex03):
@@ -76,7 +76,7 @@ def test_an_import_added_to_a_read_only_cell_is_kept_but_not_an_edit(judge, ex03
     draft["setup"]["source"] += "\nfrom math import prod\nnp = None"
     result = judge(draft.files)
     assert not lost(result)
-    assert "restored: setup" in result.notes[0]
+    assert "restored: setup" in notes_of(result)[0]
 
 
 @pytest.mark.parametrize(

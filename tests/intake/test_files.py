@@ -1,6 +1,7 @@
 """Finding the notebook among what was handed in, and refusing what cannot be read."""
 
 import contextlib
+import gzip
 import io
 import json
 import os
@@ -22,7 +23,7 @@ from pgmlab.intake.rebuild import rebuild
 from pgmlab.judge.plan import full_plan
 from pgmlab.judge.pool import Job
 from pgmlab.limits import MB
-from tests.notebooks import FILE, FULL, RIGHT_M_STEP, WRONG_M_STEP, Draft, code, lost
+from tests.notebooks import FILE, FULL, RIGHT_M_STEP, WRONG_M_STEP, Draft, code, lost, notes_of
 
 
 def zipped(files):
@@ -70,13 +71,15 @@ def hand_in(pool, ex03, tmp_path):
 def test_the_notebook_is_found_whatever_its_name_or_wrapping(hand_in, ex03, pack):
     result = hand_in(pack(Draft(ex03).content))
     assert result.automatic_score == FULL
-    assert f"was graded as {FILE}" in result.notes[0]
+    assert f"was graded as {FILE}" in notes_of(result)[0]
 
 
 def test_of_two_candidates_the_fuller_is_taken_and_the_reason_given(hand_in, ex03):
     result = hand_in({FILE: Draft(ex03, blank=True).content, "copy.ipynb": Draft(ex03).content})
     assert result.automatic_score == FULL
-    assert result.notes == [f"'copy.ipynb' was graded rather than '{FILE}': it holds more answers."]
+    assert notes_of(result) == [
+        f"'copy.ipynb' was graded rather than '{FILE}': it holds more answers."
+    ]
 
 
 def test_a_module_beside_the_notebook_can_be_imported(hand_in, ex03):
@@ -101,7 +104,7 @@ RIGHT, WRONG = RIGHT_M_STEP.encode(), WRONG_M_STEP.encode()
 def test_a_module_is_found_wherever_the_upload_put_it(hand_in, ex03, files, origin):
     result = hand_in(Draft(ex03, m_step="from mine import m_step").files | files)
     assert not lost(result)
-    assert [note.split("'")[1] for note in result.notes] == ([origin] if origin else [])
+    assert [note.split("'")[1] for note in notes_of(result)] == ([origin] if origin else [])
 
 
 def foreign(draft):
@@ -140,6 +143,21 @@ def test_what_cannot_be_read_is_not_graded_and_says_why(hand_in, ex03, pack, cau
 def test_a_blank_copy_is_not_scored_in_place_of_damaged_work(hand_in, ex03):
     files = {FILE: Draft(ex03, blank=True).content, "mine.ipynb": Draft(ex03).content[:-9]}
     assert "'mine.ipynb' is cut short" in hand_in(files).cause
+
+
+@pytest.mark.parametrize(
+    "archive",
+    [
+        lambda nb: {"work.tar": b"no archive" * 99},
+        lambda nb: {"work.tar": gzip.decompress(tarred("a.txt", b"a"))[:1100]},
+        lambda nb: {"work.tar.xz": tarred(FILE, nb)[:300]},
+        lambda nb: {"work.zip": b""},
+        lambda nb: {"work.7z": b"7z"},
+    ],
+)
+def test_a_blank_copy_is_not_scored_in_place_of_an_unreadable_archive(hand_in, ex03, archive):
+    files = archive(Draft(ex03).content)
+    assert f"'{next(iter(files))}' is" in hand_in(files | Draft(ex03, blank=True).files).cause
 
 
 def test_links_and_pipes_are_not_followed(pool, ex03, pristine_course, tmp_path):
@@ -191,9 +209,11 @@ FIELDS = ["cell_type", "source", "metadata", "id", "outputs", "attachments"]
 def test_any_cells_can_be_rebuilt_and_planned(ex03, cells):
     (notebook,) = ex03.notebooks
     read = read_notebook(FILE, json.dumps({"cells": cells}).encode(), ex03.limits)
-    pieces, _ = rebuild(notebook, read, match(notebook, read))
-    assert [piece.cell for piece in pieces if piece.cell] == list(notebook.cells)
-    assert sum(step.is_test for step in full_plan(pieces, lambda cell: [])) == 7
+    rebuilt_cells, _ = rebuild(notebook, read, match(notebook, read))
+    assert [rebuilt.original for rebuilt in rebuilt_cells if rebuilt.original] == list(
+        notebook.cells
+    )
+    assert sum(step.is_test for step in full_plan(rebuilt_cells, lambda cell: [])) == 7
 
 
 @given(st.data())

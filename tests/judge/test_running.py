@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.notebooks import WRONG_M_STEP, Draft, code, lost, mark_of, told
+from tests.notebooks import WRONG_M_STEP, Draft, code, lost, mark_of, notes_of, told
 
 M_STEP_TESTS = {"test_new_weights", "test_new_means"}
 
@@ -50,7 +50,7 @@ def test_more_hangs_than_the_notebook_has_time_for_still_cost_nothing(judge, ex0
     hangs = [code(f"import time; time.sleep({60 + n})") for n in range(30)]
     result = judge(Draft(ex03).above("responsibilities", *hangs).files)
     assert not lost(result)
-    assert any("used up its time" in note for note in result.notes)
+    assert any("used up its time" in note for note in notes_of(result))
 
 
 def test_leaving_scratch_work_out_never_drops_part_of_an_answer(judge, ex03):

@@ -7,7 +7,7 @@ from typing import Any
 from pgmlab.grading.criterion import NotAttempted, Undefined, Wrong
 from pgmlab.grading.portable import helper_source
 from pgmlab.grading.work import Helper
-from pgmlab.intake.rebuild import Piece
+from pgmlab.intake.rebuild import RebuiltCell
 from pgmlab.judge.plan import Step
 from pgmlab.limits import Limits
 from pgmlab.sandbox.session import Child, Raised, Sandbox, Stopped, modules_to_warm
@@ -45,19 +45,19 @@ class Trace:
 
     stopped: dict[Step, str] = field(default_factory=dict)
     raised: dict[Step, Raised] = field(default_factory=dict)
-    printed: dict[Piece, str] = field(default_factory=dict)
+    printed: dict[RebuiltCell, str] = field(default_factory=dict)
     ran_out_of_time: bool = False
 
 
 @dataclass(frozen=True)
-class Stage:
-    """Where a notebook is played."""
+class Runner:
+    """Where a notebook runs."""
 
     sandbox: Sandbox
     files: Mapping[str, bytes]
     limits: Limits
 
-    def play(
+    def run(
         self,
         steps: list[Step],
         at_test: Callable[[Step, Child], None],
@@ -106,8 +106,8 @@ def _execute(step: Step, child: Child, trace: Trace, keep_output: bool) -> None:
             trace.raised[step] = raised
     printed = take_printed(child) if keep_output else ""
     if printed and not step.is_early:
-        so_far = trace.printed.get(step.piece, "") + printed
-        trace.printed[step.piece] = so_far[: child.limits.output_characters + 1]
+        so_far = trace.printed.get(step.rebuilt, "") + printed
+        trace.printed[step.rebuilt] = so_far[: child.limits.output_characters + 1]
 
 
 def take_printed(child: Child) -> str:
