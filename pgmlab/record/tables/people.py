@@ -29,3 +29,22 @@ origins = Table(
     Column("number", Text),  # Moodle's participant id, or Canvas's user id
     Column("prefix", Text),  # the platform takes back files whose names start with this
 )
+
+# Work that Moodle held as a draft. The row says nothing of any other version of it.
+drafts = Table("pgmlab_draft", metadata, *keys("assignment", "student"), Column("version", Text))
+
+# Every grade that pgmlab has written into a platform's sheet, or has replaced there.
+exported_grades = Table("pgmlab_exported_grade", metadata, *keys("assignment", "student", "grade"))
+
+# A university's number for a student, which Canvas calls the SIS ID.
+student_numbers = Table(
+    "pgmlab_student_number", metadata, *keys("student"), Column("number", Text, nullable=False)
+)
+
+# When each student's final feedback was first returned.
+returns = Table(
+    "pgmlab_return",
+    metadata,
+    *keys("assignment", "student"),
+    Column("returned_at", DateTime, nullable=False),
+)
