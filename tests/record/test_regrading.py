@@ -41,7 +41,7 @@ def test_work_is_regraded_exactly_when_something_that_it_rests_on_has_changed(co
 
     os.utime(ada, (0, 0))
     (ada.parent / "timestamp.txt").write_text("2027-01-01 10:00:00 UTC")
-    append(course.root / "graders" / "ex05_forward_backward.py", "# another assignment's\n")
+    (course.root / "graders" / "other.py").write_text("# another assignment's\n")
     edit_source(course, lambda cells: cell_named(cells, "setup").update(execution_count=7))
     assert grade(course).graded_now == set()
 
