@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pgmlab import __version__
 from pgmlab.course.folder import Course
+from pgmlab.course.seed import course_seed
 from pgmlab.course.side_files import source_files
 from pgmlab.errors import CourseError, Unreadable
 from pgmlab.intake.files import listing
@@ -26,6 +27,8 @@ def assignment_version(course: Course, name: str) -> str:
         modules += sorted((course.root / "reference").rglob("*.py"))
     parts = [__version__.encode(), json.dumps(notebooks, sort_keys=True).encode()]
     parts += [path.read_bytes() for path in modules]
+    if modules and (seed := course_seed(course.root)):
+        parts.append(str(seed).encode())
     for file, content in source_files(course, name).items():
         parts += [file.encode(), content]
     return _digest(parts)

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from pgmlab.errors import CourseError
 
 FILE = "course.toml"
-SECTIONS = ("final", "late", "sandbox", "site")
+SECTIONS = ("final", "grading", "late", "sandbox", "site")
 
 
 class Section(BaseModel):

@@ -11,6 +11,7 @@ import numpy as np
 from pgmlab.grading.compare import Array, Close, as_array
 from pgmlab.grading.criterion import (
     Criterion,
+    HasMistakes,
     Mistake,
     NotAttempted,
     Undefined,
@@ -29,7 +30,7 @@ Formula = Callable[..., Any]
 FOLLOWS_THROUGH = "This follows correctly from your earlier answer, so it earns its marks."
 
 
-class ByHand(Criterion):
+class ByHand(Criterion, HasMistakes):
     """The formula's name is the notebook's variable.
 
     Its parameters name fields of the problem or earlier by-hand answers. It is also tried on the
@@ -41,17 +42,12 @@ class ByHand(Criterion):
     def __init__(self, grader: "Grader", formula: Formula, decimals: int, close: Close) -> None:
         super().__init__(formula.__name__, paragraphs(formula)[0], formula.__name__)
         self.grader, self.formula, self.decimals, self.close = grader, formula, decimals, close
-        self.mistakes: list[Mistake] = []
+        self.mistakes = []
         self.earlier = {c.name: c for c in grader.criteria.values() if isinstance(c, ByHand)}
 
     @property
     def needs(self) -> tuple[str, ...]:
         return (self.answer, KEY, *self.earlier)
-
-    def mistake(self, formula: Formula) -> Formula:
-        paragraphs(formula)
-        self.mistakes.append(Mistake(formula))
-        return formula
 
     def right(self, problem: Problem, formula: Formula | None = None) -> Array:
         """The value of the formula, or of a mistaken one, from right earlier answers."""
@@ -74,7 +70,7 @@ class ByHand(Criterion):
         mistake = only([mistake for mistake in self.mistakes if explains(mistake)])
         return mistake.verdict(distance) if mistake else Verdict("failed", distance=distance)
 
-    def rehearse(self, work: Work, seed: int) -> None:
+    def try_examples(self, work: Work, seed: int) -> None:
         problem = self.grader.problem_of(work)
         got, right = self._read(work, problem), self.right(problem)
         off = sum(not self.close.matches(*pair) for pair in zip(got.flat, right.flat, strict=True))

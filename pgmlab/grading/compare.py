@@ -13,6 +13,7 @@ from pgmlab.grading.criterion import Wrong
 from pgmlab.sandbox.wire import Opaque
 
 Array = NDArray[np.float64]
+Part = int | str | tuple[int | str, ...]  # positions in a tuple, or keys of a dict
 
 
 class Outside(Wrong):
@@ -48,7 +49,10 @@ def require_within(measured: ArrayLike, expected: ArrayLike, margin: ArrayLike, 
 
 
 def as_array(value: Any, shape: tuple[int, ...], finite: bool = True) -> Array:
-    """A list, array, tensor or sparse matrix as floats, or `Wrong` if it is not of this shape."""
+    """A list, array, tensor or sparse matrix as floats, or `Wrong` if it is not of this shape.
+
+    Spare axes of length 1 are dropped. A missing axis is never guessed, nor are two swapped.
+    """
     sparse = sys.modules.get("scipy.sparse")
     if sparse and sparse.issparse(value):
         _require_shape(value.shape, shape)
@@ -59,6 +63,8 @@ def as_array(value: Any, shape: tuple[int, ...], finite: bool = True) -> Array:
         raise Wrong(f"Expected {_shaped(shape)}, got parts of unequal sizes.") from None
     if array.dtype.kind not in "biuf":
         raise Wrong(f"Expected {_shaped(shape)}, got {_kind(value)}.")
+    if _is_unambiguous(array.shape, shape):
+        array = array.reshape(shape)
     _require_shape(array.shape, shape)
     if finite and not np.isfinite(array).all():
         raise Wrong("The result holds NaN or an infinity.")
@@ -79,10 +85,10 @@ class Close:
 
     def distance(self, got: Any, expected: Any) -> float:
         """The largest error, in tolerances. Raises `Wrong` where the two cannot be compared."""
-        got = _conform(got, expected)
+        got = conform(got, expected)
         if self.canonical:
             with np.errstate(all="ignore"):
-                got, expected = self.canonical(got), self.canonical(_conform(expected, expected))
+                got, expected = self.canonical(got), self.canonical(conform(expected, expected))
         return self._distance(got, expected)
 
     def matches(self, got: Any, expected: Any) -> bool:
@@ -105,17 +111,15 @@ class Close:
         return float(np.where(same, 0, np.where(np.isnan(error), np.inf, error)).max(initial=0))
 
 
-def _conform(got: Any, expected: Any) -> Any:
+def conform(got: Any, expected: Any) -> Any:
     """`got` in the structure of `expected`."""
     if isinstance(expected, dict):
         require(isinstance(got, dict), f"Expected a dict, got {_kind(got)}.")
         require(got.keys() == expected.keys(), "The dict does not have the expected keys.")
-        return {key: _conform(got[key], part) for key, part in expected.items()}
+        return {key: conform(got[key], part) for key, part in expected.items()}
     if isinstance(expected, tuple):
-        parts = f"Expected {len(expected)} values"
-        require(_is_sequence(got), f"{parts}, got {_kind(got)}.")
-        require(len(got) == len(expected), f"{parts}, got {len(got)}.")
-        return tuple(map(_conform, got, expected))
+        _require_length(got, len(expected))
+        return tuple(map(conform, got, expected))
     if isinstance(expected, set | frozenset):
         require(_is_sequence(got) or isinstance(got, set | frozenset), "Expected a set or list.")
         unordered = any(isinstance(member, frozenset) for member in expected)
@@ -130,12 +134,36 @@ def _conform(got: Any, expected: Any) -> Any:
     return as_array(got, right.shape, finite=bool(np.isfinite(right).all()))
 
 
+def part_of(got: Any, expected: Any, part: Part) -> Any:
+    """Some parts of a returned tuple or dict. Whatever the others hold does not matter."""
+    if isinstance(part, tuple):
+        return tuple(part_of(got, expected, one) for one in part)
+    if isinstance(expected, dict):
+        require(isinstance(got, dict), f"Expected a dict, got {_kind(got)}.")
+        require(part in got, f"The dict has no key {part!r}.")
+    else:
+        _require_length(got, len(expected))
+    return got[part]
+
+
+def _require_length(got: Any, length: int) -> None:
+    require(_is_sequence(got), f"Expected {length} values, got {_kind(got)}.")
+    require(len(got) == length, f"Expected {length} values, got {len(got)}.")
+
+
 def _is_sequence(value: Any) -> bool:
     return isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim > 0)
 
 
 def _member(member: Any, group: Callable[[Any], Any]) -> Any:
     return group(member) if _is_sequence(member) else member
+
+
+def _is_unambiguous(got: tuple[int, ...], expected: tuple[int, ...]) -> bool:
+    """One number in any wrapping, or the expected axes in order with others of length 1."""
+    axes = iter(got)
+    is_in_order = all(length in axes for length in expected)
+    return math.prod(got) == math.prod(expected) != 0 and (is_in_order or math.prod(got) == 1)
 
 
 def _require_shape(got: tuple[int, ...], expected: tuple[int, ...]) -> None:

@@ -5,18 +5,24 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import numpy as np
+
+from pgmlab.course.seed import derived
 
 if TYPE_CHECKING:
     from pgmlab.grading.work import Work
 
+F = TypeVar("F", bound=Callable[..., Any])
 Rng = np.random.Generator
 Cases = Iterable[tuple[Any, ...]]
 Status = Literal["passed", "failed", "not_attempted"]
+# Each purpose has inputs of its own. Only those for marking carry marks.
+Purpose = Literal["marking", "example", "confirmation", "practice"]
 # `function` is deterministic. With `random`, trying other seeds could turn a failure into a pass.
 Kind = Literal["function", "random", "by_hand", "choice"]
+PRACTICE_SEEDS = 2**31  # and up: far past any seed of an audit
 
 
 class Wrong(Exception):
@@ -26,6 +32,14 @@ class Wrong(Exception):
 class Undefined(Wrong):
     def __init__(self, name: str) -> None:
         super().__init__(f"`{name}` is not defined: its cell is missing, or stops on an error.")
+
+
+class BrokenRule(Wrong):
+    """The answer breaks a stated rule. Every word is the course's, so a verdict may hold it."""
+
+    def __init__(self, name: str, message: str, hint: str) -> None:
+        super().__init__(message)
+        self.verdict = Verdict("failed", message, hint, name)
 
 
 class NotAttempted(Exception):
@@ -60,8 +74,21 @@ class Mistake:
         return Verdict("failed", message, hint, self.name, distance=distance)
 
 
+class HasMistakes:
+    """A function or a by-hand answer, with the ways in which it is known to go wrong."""
+
+    mistakes: list[Mistake]
+
+    def mistake(self, function: F) -> F:
+        """Register a known mistake. Its docstring says what is wrong, then gives a hint."""
+        paragraphs(function)
+        self.mistakes.append(Mistake(function))
+        return function
+
+
 class Criterion(ABC):
     kind: Kind
+    secret = 0  # the course's seed
 
     def __init__(self, name: str, title: str, answer: str) -> None:
         self.name = name
@@ -73,11 +100,15 @@ class Criterion(ABC):
         """Every name that is read from the notebook."""
         return (self.answer,)
 
-    def mark(self, work: "Work", seed: int = 0) -> Verdict:
+    def mark(self, work: "Work", seed: int = 0, practice: bool = False) -> Verdict:
+        """With `practice`, a random criterion meets draws that say nothing of the marking ones."""
+        is_practice = practice and self.kind == "random"
         try:
-            return self.judge(work, seed)
+            return self.judge(work, seed + PRACTICE_SEEDS * is_practice)
         except NotAttempted:
             return Verdict("not_attempted", "Not attempted.")
+        except BrokenRule as broken:
+            return broken.verdict
         except Wrong:
             return Verdict("failed")
 
@@ -100,7 +131,7 @@ class Criterion(ABC):
     def explain(self, work: "Work", seed: int = 0) -> str:
         """Say what is wrong. `work` must never have seen a marking input."""
         try:
-            self.rehearse(work, seed)
+            self.try_examples(work, seed)
         except Wrong as wrong:
             return str(wrong)
         except NotAttempted:
@@ -108,10 +139,12 @@ class Criterion(ABC):
         return ""
 
     @abstractmethod
-    def rehearse(self, work: "Work", seed: int) -> None:
+    def try_examples(self, work: "Work", seed: int) -> None:
         """Raise `Wrong`, using only inputs that carry no marks."""
 
-    def rng(self, seed: int, purpose: Literal["marking", "example"]) -> Rng:
+    def rng(self, seed: int, purpose: Purpose) -> Rng:
+        if purpose == "marking" and self.secret:
+            return np.random.default_rng(derived(self.secret, f"{self.name} {seed}"))
         return np.random.default_rng([seed, zlib.crc32(f"{self.name} {purpose}".encode())])
 
 

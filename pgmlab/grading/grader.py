@@ -1,10 +1,13 @@
 """One assignment's criteria."""
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
+import numpy as np
+
+from pgmlab.course.seed import course_seed, derived
 from pgmlab.grading.by_hand import ByHand, Formula
 from pgmlab.grading.compare import Close
 from pgmlab.grading.criterion import Criterion, Rng, Wrong
@@ -14,6 +17,7 @@ from pgmlab.grading.selections import Ordering, PersonalChoice, Selection
 from pgmlab.grading.work import LocalWork, Work
 
 DrawProblem = Callable[[Rng], Problem]
+ALIASES = ("np.", "nx.", "pd.", "F.", "nn.", "stats.")  # a name under one would never match
 
 
 class Grader:
@@ -24,15 +28,36 @@ class Grader:
         home = path.with_suffix("") if path.parent.name == "graders" else path.parent
         self.table_file = home / "problems.json"
         self.source = home.parents[1] / "source" / home.name
+        self.secret = course_seed(home.parents[1])
         self.criteria: dict[str, Criterion] = {}
         self.functions: dict[str, Function] = {}
         self.draw_problem: DrawProblem | None = None
         self.well_posed: Formula | None = None
 
     def function(
-        self, name: str, reference: Callable[..., Any], close: Close | None = None
+        self,
+        name: str,
+        reference: Callable[..., Any] | None = None,
+        close: Close | None = None,
+        *,
+        tensors: bool | Literal["float32", "float64"] = False,
+        forbid: Sequence[str] = (),
+        uses: Sequence[Function] = (),
     ) -> Function:
-        self.functions[name] = Function(name, reference, close or Close(), self._add)
+        """Declare the notebook's function `name`. Only `cases` needs a reference.
+
+        With `tensors`, every array is passed as a tensor. `forbid` holds the dotted names of
+        library functions, classes or packages that it may not call. `uses` lists earlier answers
+        that it may call, whose slips it is not charged for.
+        """
+        if isinstance(forbid, str) or any(call.startswith(ALIASES) for call in forbid):
+            raise ValueError('`forbid` is a list of full names, such as ["numpy.linalg.inv"]')
+        if not all(earlier.reference for earlier in uses):
+            raise ValueError(f"each function that `{name}` uses needs a reference")
+        dtype = "float32" if tensors is True else tensors or None
+        self.functions[name] = Function(
+            name, reference, close or Close(), self._add, dtype, tuple(forbid), tuple(uses)
+        )
         return self.functions[name]
 
     def problems(self, well_posed: Formula | None = None) -> Callable[[DrawProblem], DrawProblem]:
@@ -101,13 +126,17 @@ class Grader:
         """The criteria whose right answer depends on the student's problem."""
         return [c for c in self.criteria.values() if isinstance(c, ByHand | PersonalChoice)]
 
-    def problem_for(self, identifier: object, table: list[Problem] | None = None) -> Problem:
+    def problem_for(self, identifier: object, table: Sequence[Problem] | None = None) -> Problem:
         """From the table that the student received, or else from the course's present one."""
         table = table or self.table
         return with_arrays(table[row_of(identifier, len(table))])
 
     def problem_of(self, work: Work) -> Problem:
-        return self.problem_for(identifier_of(work))
+        return self.problem_for(identifier_of(work), work.problems)
+
+    def problem_rng(self) -> Rng:
+        """For the table of personal problems, and so for the orders of options."""
+        return np.random.default_rng(self.secret and derived(self.secret, self.source.name))
 
     def flaws(self, problem: Problem) -> list[str]:
         """Why a problem must not be set. Empty for a good one."""
@@ -119,6 +148,7 @@ class Grader:
     def _add(self, criterion: Criterion) -> None:
         if criterion.name in self.criteria:
             raise ValueError(f"two criteria are named {criterion.name}")
+        criterion.secret = self.secret
         self.criteria[criterion.name] = criterion
 
 

@@ -6,6 +6,7 @@ This is how a helper goes into the sandbox, and how a known mistake becomes a no
 import ast
 import functools
 import inspect
+import re
 import sys
 import textwrap
 from collections.abc import Callable
@@ -15,15 +16,20 @@ from typing import Any
 import numpy as np
 
 from pgmlab.errors import CourseError
+from pgmlab.grading.work import Bound
 from pgmlab.statements import global_names
 
 COURSE_PACKAGES = ("reference", "graders", "tests")
+INSIDE = re.compile(r"pgmlab\.\w+\.inside\b")  # the engine's own code for the sandbox
 
 
 @functools.cache
 def helper_source(helper: Callable[..., Any]) -> str:
     writer = _Writer()
-    writer.define(helper, "helper")
+    if isinstance(helper, Bound):
+        writer.blocks[f"helper = {writer.expression(helper)}"] = None
+    else:
+        writer.define(helper, "helper")
     if any(item.__module__.startswith("reference") for item in writer.names):
         raise CourseError(f"{helper.__name__} would carry `reference` into the sandbox.")
     return writer.source()
@@ -51,12 +57,18 @@ class _Writer:
             self.names[item] = name or f"{module.__name__.replace('.', '_')}_{item.__name__}"
             definition: Any = ast.parse(textwrap.dedent(inspect.getsource(item))).body[0]
             definition.name = self.names[item]
-            if isinstance(definition, ast.FunctionDef):
-                _undress(definition, keep_decorators=not name)
+            _undress(definition, keep_decorators=not name)
             free = global_names(ast.unparse(definition))[1] & vars(module).keys()
             _Renamer(self, {used: vars(module)[used] for used in free}).visit(definition)
             self.blocks[ast.unparse(definition)] = None
         return self.names[item]
+
+    def expression(self, setting: Any) -> str:
+        if isinstance(setting, Bound):
+            self.imports["import functools"] = None
+            parts = map(self.expression, (setting.outer, *setting.settings))
+            return f"functools.partial({', '.join(parts)})"
+        return self.define(setting) if callable(setting) else repr(setting)
 
     def bring(self, name: str, value: Any) -> str:
         """Make `value` available, and return the name that it then has."""
@@ -96,10 +108,13 @@ class _Renamer(ast.NodeTransformer):
         return self.generic_visit(node)
 
 
-def _undress(definition: ast.FunctionDef, keep_decorators: bool) -> None:
+def _undress(definition: ast.FunctionDef | ast.ClassDef, keep_decorators: bool) -> None:
     """Drop what only the course can read: registration, annotations and the docstring."""
-    if not keep_decorators:
-        definition.decorator_list = []
+    definition.decorator_list = [
+        decorator
+        for decorator in definition.decorator_list
+        if keep_decorators and getattr(decorator, "attr", "") != "mistake"
+    ]
     if ast.get_docstring(definition) and len(definition.body) > 1:
         del definition.body[0]
     for node in ast.walk(definition):
@@ -111,7 +126,7 @@ def _undress(definition: ast.FunctionDef, keep_decorators: bool) -> None:
 
 def _is_ours(value: Any) -> bool:
     module = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
-    return str(module).partition(".")[0] in COURSE_PACKAGES
+    return str(module).partition(".")[0] in COURSE_PACKAGES or bool(INSIDE.match(str(module)))
 
 
 def _home_of(name: str, value: Any) -> str:

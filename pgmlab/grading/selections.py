@@ -35,7 +35,7 @@ class Selection(Criterion):
         self.require_right(picked)
         return Verdict("passed", self.because)
 
-    def rehearse(self, work: Work, seed: int) -> None:
+    def try_examples(self, work: Work, seed: int) -> None:
         self.require_right(self.read(work))
 
     def read(self, work: Work) -> str:
@@ -101,7 +101,7 @@ class PersonalChoice(Criterion):
         letters = ", ".join(self.typed(problem, self.options.right))
         return Verdict("passed", f"You picked {letters}. {self.options.because}".strip())
 
-    def rehearse(self, work: Work, seed: int) -> None:
+    def try_examples(self, work: Work, seed: int) -> None:
         self.options.require_right(self._picked(work, self.problem_of(work)))
 
     def form_error(self, work: Work) -> str:

@@ -9,13 +9,27 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from pgmlab.grading.criterion import NotAttempted, Undefined, Wrong
+from pgmlab.grading.inside.calls import repeatedly
 from pgmlab.limits import MB, Limits
 from pgmlab.sandbox import wire
 
 Helper = Callable[..., Any]
 
 
+@dataclass(frozen=True)
+class Bound:
+    """The helper `outer(*settings, function, *arguments)`. A setting is a literal or a helper."""
+
+    outer: Helper
+    settings: tuple[Any, ...]
+
+    def __call__(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        return self.outer(*self.settings, function, *arguments)
+
+
 class Work(Protocol):
+    """What a student's notebook defines: in the sandbox, or in this process."""
+
     @property
     def problems(self) -> Sequence[dict[str, Any]] | None:
         """The table of personal problems that this student received, or None for the course's."""
@@ -40,6 +54,10 @@ class Answer:
     def via(self, helper: Helper, *arguments: Any) -> Any:
         """Run `helper(function, *arguments)` beside the function. It must hold no answer."""
         return self.work.call(self.name, arguments, helper)
+
+    def repeat(self, times: int, *arguments: Any) -> Any:
+        """The results of so many calls, in one trip. A generator among the arguments moves on."""
+        return self.via(repeatedly, times, *arguments)
 
 
 @dataclass(frozen=True)

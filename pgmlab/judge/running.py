@@ -21,6 +21,7 @@ class SandboxWork:
     """The notebook's names in a child, for graders."""
 
     child: Child
+    problems: list[dict[str, Any]] | None = None
 
     def value(self, name: str) -> Any:
         return self._ask("value", name)

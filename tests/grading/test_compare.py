@@ -12,13 +12,34 @@ from pgmlab.grading import Close, Wrong, bernstein_margin, normal_margin, requir
         (["1", "1"], "other than numbers"),
         ([[1], [1, 1]], "unequal sizes"),
         (1.0, r"shape \(2,\), got a single number"),
-        ([[1.0], [1.0]], r"got an array of shape \(2, 1\)"),
+        (np.ones((2, 2)), r"got an array of shape \(2, 2\)"),
         ([np.nan, 1], "NaN"),
     ],
 )
 def test_type_then_shape_then_finiteness(got, message):
     with pytest.raises(Wrong, match=message):
         Close().distance(got, np.ones(2))
+
+
+@pytest.mark.parametrize(
+    ("got", "expected", "is_accepted"),
+    [
+        ((1,), (), True),
+        ((1, 1), (), True),
+        ((), (1, 1), True),
+        ((3, 1), (3,), True),
+        ((1, 3), (3,), True),
+        ((2, 3, 1), (2, 3), True),
+        ((3,), (1, 3), False),
+        ((3, 1), (1, 3), False),
+        ((3, 2), (2, 3), False),
+        ((6,), (2, 3), False),
+        ((2, 3), (6,), False),
+        ((0,), (), False),
+    ],
+)
+def test_only_an_unambiguous_shape_is_accepted(got, expected, is_accepted):
+    assert Close().matches(np.ones(got), np.ones(expected)) == is_accepted
 
 
 def test_small_probabilities_can_be_compared_relatively():
