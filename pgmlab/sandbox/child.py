@@ -29,7 +29,7 @@ from IPython.utils.capture import capture_output
 from traitlets.config import Config
 
 from pgmlab.limits import MB, Limits
-from pgmlab.sandbox import backend, wire
+from pgmlab.sandbox import backend, drawing, wire
 from pgmlab.sandbox.lending import Lender
 
 CELL_FILE = "<cell"
@@ -38,6 +38,9 @@ IDLE_MAGICS = ("pip", "conda", "mamba", "matplotlib", "load_ext", "autoreload", 
 CAPTURE = re.compile(r"\A(?:\s*#.*\n)*\s*%%capture\b(.*)")
 # A kernel's event loop is always running. Ours runs only for code that needs it.
 NEEDS_LOOP = re.compile(r"\basyncio\.(create_task|ensure_future|gather|get_running_loop)\(")
+# The share of a step's time that drawing may take. Tests often examine figures, graders seldom.
+DRAWING_IN_CELLS, DRAWING_IN_CALLS = 0.5, 0.1
+EXAMINES_FIGURES = re.compile(r"\b(matplotlib|plt|gca|gcf|get_[xy]data|get_lines)\b")
 NO_MEMORY = wire.encode(["no memory"], MB)  # made while there is room
 
 
@@ -84,6 +87,8 @@ class Interpreter:
         self.shell = shell
         for name in IDLE_MAGICS:
             self.shell.register_magic_function(lambda line: None, "line", name)
+        timeit = shell.find_line_magic("timeit")
+        shell.register_magic_function(functools.partial(_time_once, timeit), "line", "timeit")
         # The stock `!command` needs a terminal.
         shell.system = lambda line: print(shell.getoutput(line, split=False, depth=1))
         self.cell_numbers = itertools.count(1)
@@ -98,12 +103,14 @@ class Interpreter:
         self.capture = contextlib.ExitStack()
         self.streams: tuple[Any, Any] | None = None  # those of `%%capture`
         self.source = ""
+        drawing.Allowance.own_files = (CELL_FILE, str(folder))
         self.last_value: Any = None
 
     def serve(self, descriptor: int, limits: Limits) -> NoReturn:
         channel = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, descriptor)
         requests = channel.makefile("rb")
         self.output = Output(limits.output_characters)
+        self.seconds = limits.cell_seconds
         sys.dont_write_bytecode = True  # or a lent module would leave a copy behind
         seed_everything()
         me = os.getpid()
@@ -193,6 +200,7 @@ class Interpreter:
         file = f"{CELL_FILE} {next(self.cell_numbers)}>"
         linecache.cache[file] = (len(python), None, python.splitlines(keepends=True), file)
         self.last_value = None
+        drawing.allow(self.seconds * DRAWING_IN_CELLS)
         module = ast.parse(python)
         last = module.body.pop() if module.body and isinstance(module.body[-1], ast.Expr) else None
         needs_loop = bool(NEEDS_LOOP.search(python)) and not re.search(r"\.run\w*\(", python)
@@ -215,7 +223,9 @@ class Interpreter:
         return _event_loop().run_until_complete(in_the_loop())
 
     def reseed(self) -> None:
+        """A criterion begins."""
         seed_everything()
+        drawing.allow(self.seconds * DRAWING_IN_CALLS)
 
     def value(self, name: str) -> Any:
         if name not in self.names:
@@ -225,9 +235,17 @@ class Interpreter:
     def call(self, name: str, arguments: tuple, helper: str | None) -> Any:
         if helper is None:
             return self.value(name)(*arguments)
+        if EXAMINES_FIGURES.search(helper):
+            drawing.allow(self.seconds)
         scope: dict[str, Any] = {"__name__": "helper"}
         exec(_compile_helper(helper), scope)
         return scope["helper"](self.value(name), *arguments)
+
+
+def _time_once(timeit: Any, line: str) -> Any:
+    """Left to itself, `%timeit` repeats its statement for several seconds."""
+    is_counted = re.match(r"\s*(-\w+\s+)*-[nr]", line)
+    return timeit(line if is_counted else f"-n1 -r1 {line}")
 
 
 @functools.cache

@@ -1,32 +1,39 @@
 """Landlock and seccomp: prepared once in the warm process, applied by each child to itself."""
 
 import contextlib
-import ctypes
+import os
+import platform
 import signal
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from pgmlab.errors import UserError
+from pgmlab.sandbox import landlock, libc, seccomp
+from pgmlab.sandbox.landlock import EXECUTE, READ_DIR, READ_FILE, Ruleset
 from pgmlab.sandbox.readable import import_folders, readable_paths
+from pgmlab.sandbox.syscalls import build_filter
 
 UNCONFINED = None  # in place of a version of Landlock
-PR_SET_PDEATHSIG = 1
-PR_SET_CHILD_SUBREAPER = 36
-ABI_WITH_SCOPES = 6
+MACHINES = ("x86_64", "aarch64")
 OWN_PROC = ("/proc/self", "/proc/cpuinfo", "/proc/meminfo", "/proc/stat")
 
 
 def landlock_abi() -> int | None:
-    """The version of Landlock that this machine offers, if it can confine."""
-    if sys.platform != "linux":
-        return UNCONFINED
-    import landlockpy
-    import seccompy
+    """The version of Landlock that this machine offers, if it can confine.
 
+    A machine that lacks only libseccomp is refused: that is no reason to run anything unconfined.
+    """
+    if sys.platform != "linux" or platform.machine() not in MACHINES:
+        return UNCONFINED
     try:
-        return landlockpy.abi_version() if seccompy.supported() else UNCONFINED
+        abi = landlock.version()
     except OSError:
         return UNCONFINED
+    if not seccomp.kernel_has_filters():
+        return UNCONFINED
+    seccomp.library()
+    return abi
 
 
 def required_abi() -> int:
@@ -42,48 +49,38 @@ def required_abi() -> int:
 def adopt_orphans() -> None:
     """Keep a run's background processes below this one, which can then wait for their end."""
     if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        libc.prctl(libc.PR_SET_CHILD_SUBREAPER, 1)
 
 
 class Confinement:
-    def __init__(self, abi: int, course: Path, scratch: Path) -> None:
-        from landlockpy import AccessFS, Ruleset, Scope, fs_for_abi, scope_for_abi
-
-        from pgmlab.sandbox.syscalls import build_filter
-
-        self.files = Ruleset(
-            handled_fs=fs_for_abi(abi),
-            scoped=(Scope.SIGNAL | Scope.ABSTRACT_UNIX_SOCKET) & scope_for_abi(abi),
-        )
-        read = AccessFS.READ_FILE | AccessFS.EXECUTE
+    def __init__(
+        self, abi: int, course: Path, scratch: Path, read_only: Sequence[Path] = ()
+    ) -> None:
+        has_scopes = abi >= landlock.VERSION_WITH_SCOPES
+        self.rights = landlock.all_rights(abi)
+        self.files = Ruleset(self.rights, landlock.SCOPES if has_scopes else 0)
         for path in readable_paths(course):
-            self.files.allow_path(path, read | AccessFS.READ_DIR if path.is_dir() else read)
+            self.files.allow(path, READ_FILE | READ_DIR | EXECUTE)
+        for folder in read_only:
+            self.files.allow(folder, READ_FILE | READ_DIR)
         for folder in import_folders():
-            self.files.allow_path(folder, AccessFS.READ_DIR)
-        self.files.allow_path("/dev/null", AccessFS.READ_FILE | AccessFS.WRITE_FILE)
-        devices = AccessFS.MAKE_CHAR | AccessFS.MAKE_BLOCK
-        self.files.allow_path(scratch, fs_for_abi(abi) & ~devices)
-
-        self.calls = build_filter(signals_are_scoped=abi >= ABI_WITH_SCOPES)
-        # Or each child would compile the filter, and start a program to find the C library.
-        _ = self.calls.program, landlock_abi()
+            self.files.allow(folder, READ_DIR)
+        self.files.allow("/dev/null", READ_FILE | landlock.WRITE_FILE)
+        self.files.allow(scratch, self.rights & ~(landlock.MAKE_CHAR | landlock.MAKE_BLOCK))
+        self.all_but_proc = [f"/{name}" for name in os.listdir("/") if name != "proc"]  # noqa: PTH208
+        self.calls = build_filter(signals_are_scoped=has_scopes)
 
     def apply(self) -> None:
-        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
-        hide_other_processes()
-        self.files.restrict()
-        self.files.close()  # later children share these rules, so none may add to them
+        libc.prctl(libc.PR_SET_PDEATHSIG, signal.SIGKILL)
+        libc.prctl(libc.PR_SET_NO_NEW_PRIVS, 1)
+        self._hide_other_processes()
+        self.files.restrict_self()
         self.calls.load()
 
-
-def hide_other_processes() -> None:
-    """A layer of its own, as the shared rules cannot name a /proc/self that does not exist yet."""
-    from landlockpy import AccessFS, Ruleset
-
-    read = AccessFS.READ_FILE | AccessFS.READ_DIR | AccessFS.REFER
-    with Ruleset(handled_fs=read) as rules:
-        for path in [*Path("/").iterdir(), *map(Path, OWN_PROC)]:
+    def _hide_other_processes(self) -> None:
+        """A layer of its own: the shared rules cannot name a /proc/self that is yet to exist."""
+        rules = Ruleset((READ_FILE | READ_DIR | landlock.REFER) & self.rights)
+        for path in (*self.all_but_proc, *OWN_PROC):
             with contextlib.suppress(OSError):
-                if path.name != "proc":
-                    rules.allow_path(path, read if path.is_dir() else AccessFS.READ_FILE)
-        rules.restrict()
+                rules.allow(path, rules.handled)
+        rules.restrict_self()

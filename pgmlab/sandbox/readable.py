@@ -1,5 +1,6 @@
 """Which files student code may read: Python, its libraries and the system's, and no course."""
 
+import mimetypes
 import site
 import sys
 import sysconfig
@@ -11,6 +12,11 @@ PACKAGE = Path(__file__).resolve().parents[1]
 SYSTEM = (
     "/bin /usr/bin /etc/ld.so.cache /etc/localtime /usr/share/fonts /usr/share/zoneinfo "
     "/dev/urandom /dev/random /dev/zero /proc /sys/devices/system/cpu /sys/fs/cgroup"
+)
+# Public tables that libraries look things up in.
+SYSTEM_DATA = (
+    "/etc/timezone /etc/os-release /etc/fonts /usr/local/share/fonts /usr/share/locale "
+    "/usr/share/dict /etc/ssl/certs/ca-certificates.crt /etc/pki/ca-trust/extracted"
 )
 SHARED_LIBRARIES = ["/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib"]
 
@@ -30,7 +36,8 @@ def readable_paths(course: Path) -> list[Path]:
     ]
     interpreter = [Path(sys.executable), Path(sys.prefix, "pyvenv.cfg")]
     wanted = [
-        *map(Path, SYSTEM.split()),
+        *map(Path, [*SYSTEM.split(), *SYSTEM_DATA.split(), *mimetypes.knownfiles]),
+        Path(sys.base_prefix, "share", "zoneinfo"),  # conda's
         *interpreter,
         # Another Python's packages may hold another copy of the course.
         *_entries(libraries, but=("python", "pypy", "pipx", "pgmlab")),

@@ -13,12 +13,12 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from multiprocessing import Pipe
-from multiprocessing.reduction import send_handle
+from multiprocessing import Pipe, reduction
 from pathlib import Path
 from typing import Any
 
-from pgmlab.errors import CourseError
+from pgmlab.course.read_only import read_only_folders
+from pgmlab.errors import CourseError, UserError
 from pgmlab.limits import MB, Limits
 from pgmlab.sandbox import scratch, wire
 from pgmlab.sandbox.clock import TICK, Clock
@@ -65,10 +65,18 @@ def modules_to_warm(code: str) -> list[str]:
     return [module for module, pattern in WARM.items() if re.search(pattern, imports)]
 
 
+def check_can_run(course: Path) -> None:
+    """Refuse now what would otherwise fail in every worker."""
+    if not hasattr(os, "fork"):
+        raise UserError("pgmlab cannot run notebooks on Windows. Use WSL 2, or a Linux machine.")
+    read_only_folders(course)
+
+
 class Sandbox:
     """A warm process that serves one run at a time. `landlock` is a version, or UNCONFINED."""
 
     def __init__(self, course: Path, landlock: int | None) -> None:
+        read_only = read_only_folders(course)
         self.control, theirs = Pipe()
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "pgmlab.sandbox.zygote", str(theirs.fileno())],
@@ -80,7 +88,7 @@ class Sandbox:
             process_group=0,  # it must outlive a Ctrl-C, to clean up
         )
         theirs.close()
-        self.control.send((landlock, course))
+        self.control.send((landlock, course, read_only))
         self.folder: Path | None = None
 
     def close(self) -> None:
@@ -89,11 +97,7 @@ class Sandbox:
 
     @contextlib.contextmanager
     def child(
-        self,
-        files: Mapping[str, bytes],
-        limits: Limits,
-        modules: Sequence[str],
-        assignment: str = "",
+        self, files: Mapping[str, bytes], limits: Limits, modules: Sequence[str]
     ) -> Iterator["Child"]:
         """A fresh interpreter, in a folder that holds `files` and nothing else."""
         ours, theirs = socket.socketpair()
@@ -104,7 +108,7 @@ class Sandbox:
                 scratch.fill(self.folder, files)
                 given = sum(map(len, files.values())), len(files)
                 self.control.send((modules, limits, *given))
-                send_handle(self.control, theirs.fileno(), self.process.pid)
+                reduction.send_handle(self.control, theirs.fileno(), self.process.pid)
                 theirs.close()
                 child = Child(self, self.control.recv(), ours, limits)
             except (EOFError, OSError) as error:
@@ -136,9 +140,15 @@ class Child:
 
     def wait_until_confined(self) -> None:
         try:
-            self._receive()
+            fault = self._receive()
         except Stopped as stop:
             raise SandboxError(f"The sandbox could not confine a run: it {stop}.") from stop
+        if fault:
+            raise SandboxError(
+                f"The sandbox does not work here: confined code {fault}. Landlock misbehaves on "
+                "some network and shared file systems. Keep Python, the course, its read-only "
+                "folders and TMPDIR on a local disk, and run this again."
+            )
 
     def request(self, method: str, *arguments: Any) -> Any:
         """Call a method of the child's `Interpreter`."""

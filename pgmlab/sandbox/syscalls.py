@@ -4,14 +4,12 @@ Left out on purpose: sockets, tracing, mounts, new sessions and process groups (
 ends a whole run), shared memory, io_uring, hard links, and changes to other processes.
 """
 
-import contextlib
 import errno
-import fcntl
 import os
 import socket
-import termios
 
-from seccompy import Action, ArgCmp, CmpOp, Filter
+from pgmlab.sandbox import seccomp
+from pgmlab.sandbox.seccomp import ALLOW, EQUAL, ERRNO, GREATER, LESS, Condition, Filter, Rule
 
 ALLOWED = """
     read write readv writev pread64 pwrite64 lseek close close_range dup dup2 dup3 pipe pipe2
@@ -36,44 +34,46 @@ IGNORED = """
 """
 SIGNALS = "kill tkill tgkill"
 
+# Not F_SETOWN, as a file's owner is sent signals, nor F_SETLEASE, which stalls other readers.
+FILE_CONTROLS = """
+    F_DUPFD F_DUPFD_CLOEXEC F_GETFD F_SETFD F_GETFL F_SETFL F_GETLK F_SETLK F_SETLKW
+    F_OFD_GETLK F_OFD_SETLK F_OFD_SETLKW F_GETPIPE_SZ
+"""
+
 NEW_NAMESPACES = 0x7E020000
 CLONE_PARENT = 0x8000
-F_SETOWN_EX = 15
 INT = 0xFFFFFFFF
 
 
 def build_filter(signals_are_scoped: bool) -> Filter:
-    # ENOSYS makes the C library fall back from newer calls, such as clone3, to those listed here.
-    rules = Filter(default=Action.ERRNO | errno.ENOSYS)
+    import fcntl  # Windows has neither
+    import termios
 
-    def add(names: str, error: int | None, *conditions: ArgCmp) -> None:
-        for name in names.split():
-            with contextlib.suppress(ValueError):  # not every architecture has every call
-                if error is None:
-                    rules.allow(name, args=conditions)
-                else:
-                    rules.errno(name, error, args=conditions)
-
-    def bits(argument: int, mask: int, value: int) -> ArgCmp:
-        return ArgCmp(argument, CmpOp.MASKED_EQ, value, mask)
-
-    # The first rule that matches a call decides.
-    add(ALLOWED, None)
-    add(IGNORED, 0)
-    add(SIGNALS, None if signals_are_scoped else errno.EPERM)
-    add("socket", errno.EACCES)
-    add("socketpair", None, bits(1, 0xF, socket.SOCK_STREAM))
-    add("clone", None, bits(0, NEW_NAMESPACES | CLONE_PARENT, 0))
-    add("prlimit64", None, ArgCmp(0, CmpOp.EQ, 0), ArgCmp(2, CmpOp.EQ, 0))
-    for request in (termios.FIOCLEX, termios.FIONCLEX, termios.FIONBIO):
-        add("ioctl", None, bits(1, INT, request))
-    add("ioctl", errno.ENOTTY)
-    # A file's owner is sent signals, and a lease stalls whoever else opens the file.
-    for command in (fcntl.F_SETOWN, F_SETOWN_EX, fcntl.F_SETLEASE):
-        add("fcntl", errno.EPERM, bits(1, INT, command))
+    rules = [
+        Rule(ALLOWED, ALLOW),
+        Rule(IGNORED, ERRNO | 0),
+        Rule(SIGNALS, ALLOW if signals_are_scoped else ERRNO | errno.EPERM),
+        Rule("socket", ERRNO | errno.EACCES),
+        Rule("socketpair", ALLOW, _bits(1, 0xF, socket.SOCK_STREAM)),
+        Rule("clone", ALLOW, _bits(0, NEW_NAMESPACES | CLONE_PARENT, 0)),
+        Rule("prlimit64", ALLOW, (Condition(0, EQUAL, 0), Condition(2, EQUAL, 0))),
+    ]
+    for command in FILE_CONTROLS.split():
+        rules.append(Rule("fcntl", ALLOW, _bits(1, INT, getattr(fcntl, command))))
+    requests = (termios.FIOCLEX, termios.FIONCLEX, termios.FIONBIO)
+    rules += [Rule("ioctl", ALLOW, (Condition(1, EQUAL, request),)) for request in requests]
+    for others in (Condition(1, LESS, min(requests)), Condition(1, GREATER, max(requests))):
+        rules.append(Rule("ioctl", ERRNO | errno.ENOTTY, (others,)))
     # Before Linux 6.2, Landlock lets a file be emptied by opening it for reading.
     for name, flags in (("open", 1), ("openat", 2)):
-        for mode in (os.O_RDONLY, os.O_ACCMODE):
-            add(name, errno.EACCES, bits(flags, os.O_ACCMODE | os.O_TRUNC, mode | os.O_TRUNC))
-    add("fcntl open openat", None)
-    return rules
+        rules.append(Rule(name, ALLOW, _bits(flags, os.O_TRUNC, 0)))
+        for mode in (os.O_RDONLY, os.O_WRONLY, os.O_RDWR, os.O_ACCMODE):
+            action = ALLOW if mode in (os.O_WRONLY, os.O_RDWR) else ERRNO | errno.EACCES
+            truncating = _bits(flags, os.O_ACCMODE | os.O_TRUNC, mode | os.O_TRUNC)
+            rules.append(Rule(name, action, truncating))
+    # ENOSYS makes the C library fall back from newer calls, such as clone3, to those listed here.
+    return Filter(rules, otherwise=ERRNO | errno.ENOSYS)
+
+
+def _bits(argument: int, mask: int, value: int) -> tuple[Condition]:
+    return (Condition(argument, seccomp.MASKED_EQUAL, mask, value),)

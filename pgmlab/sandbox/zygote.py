@@ -8,23 +8,24 @@ import contextlib
 import gc
 import importlib
 import os
-import resource
 import signal
 import sys
 import tempfile
 from dataclasses import dataclass
+from multiprocessing import reduction
 from multiprocessing.connection import Connection
-from multiprocessing.reduction import recv_handle
 from pathlib import Path
 from typing import NoReturn
 
 import psutil
 
 from pgmlab.limits import GC_THRESHOLD, MB, Limits
-from pgmlab.sandbox import child, scratch
+from pgmlab.sandbox import child, scratch, wire
+from pgmlab.sandbox.adapting import adapt_libraries
 from pgmlab.sandbox.confinement import Confinement, adopt_orphans
 from pgmlab.sandbox.family import members
 from pgmlab.sandbox.readable import PACKAGE, import_folders
+from pgmlab.sandbox.trial import Trial
 
 WATCH_INTERVAL = 0.05
 OPEN_FILES = 128
@@ -35,12 +36,13 @@ class Zygote:
     control: Connection
     folder: Path
     confinement: Confinement | None
+    trial: Trial
     interpreter: child.Interpreter
 
     def serve(self) -> NoReturn:
         while True:
             modules, limits, given_bytes, given_files = self.control.recv()
-            channel = recv_handle(self.control)
+            channel = reduction.recv_handle(self.control)
             warm(modules)
             pid = os.fork()
             if pid == 0:
@@ -67,6 +69,10 @@ class Zygote:
             restrict_resources(limits)
             if self.confinement:
                 self.confinement.apply()
+                if fault := self.trial.fault():
+                    reply = wire.encode(["ok", fault], MB)
+                    os.write(channel, len(reply).to_bytes(wire.HEADER) + reply)
+                    os._exit(1)
             self.interpreter.serve(channel, limits)
         finally:
             os._exit(1)
@@ -108,6 +114,8 @@ def warm(modules: list[str]) -> None:
 
 
 def restrict_resources(limits: Limits) -> None:
+    import resource  # Windows has none
+
     bounds = {
         resource.RLIMIT_CORE: 0,
         resource.RLIMIT_NOFILE: OPEN_FILES,
@@ -133,22 +141,28 @@ def end_group(pid: int) -> None:
 def main() -> None:
     gc.set_threshold(GC_THRESHOLD)
     control = Connection(int(sys.argv[1]))
-    folder = Path(tempfile.mkdtemp(prefix="pgmlab-")).resolve()
+    top = Path(tempfile.mkdtemp(prefix="pgmlab-")).resolve()
     try:
-        landlock, course = control.recv()
+        landlock, course, read_only = control.recv()
+        folder = scratch.make(top, read_only)
+        fonts = Path(os.environ["MPLCONFIGDIR"])  # their list takes seconds to make again
+        with contextlib.suppress(OSError):
+            fonts.mkdir(parents=True, exist_ok=True)
+        readable = [*read_only.values(), *filter(os.path.isdir, [fonts])]
         adopt_orphans()
-        confinement = Confinement(landlock, course, folder) if landlock else None
+        confinement = Confinement(landlock, course, folder, readable) if landlock else None
+        trial = Trial(course, folder, list(read_only.values()))
+        adapt_libraries()
         if PACKAGE.parent not in import_folders():
             sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != PACKAGE.parent]
         interpreter = child.Interpreter(folder)
         scratch.empty(folder)
         control.send(folder)
-        Zygote(control, folder, confinement, interpreter).serve()
+        Zygote(control, folder, confinement, trial, interpreter).serve()
     except (EOFError, ConnectionError):
         pass
     finally:
-        scratch.empty(folder)
-        folder.rmdir()
+        scratch.remove(top)
 
 
 if __name__ == "__main__":
