@@ -2,7 +2,7 @@
 
 import contextlib
 
-from pgmlab.judge.playing import SandboxWork
+from pgmlab.judge.running import SandboxWork
 from pgmlab.limits import Limits
 from pgmlab.sandbox.confinement import required_abi
 from pgmlab.sandbox.session import Sandbox, modules_to_warm
