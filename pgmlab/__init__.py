@@ -1,3 +1,3 @@
 """The grading engine. A submission moves one way: intake, sandbox, judge, record, report."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

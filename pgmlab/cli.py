@@ -4,9 +4,11 @@ import atexit
 import gc
 import sys
 import warnings
+from typing import Annotated
 
 import typer
 
+from pgmlab import __version__
 from pgmlab.commands import (
     authoring,
     course,
@@ -46,6 +48,24 @@ for module in (
     paper,
 ):
     app.add_typer(module.app)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        typer.echo(f"pgmlab {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

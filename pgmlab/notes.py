@@ -9,6 +9,17 @@ class NoteKind(StrEnum):
     """The values are stored in the gradebook."""
 
     QUOTED = auto()  # only its words are known, as in a result from format 1
+    # Changes to an assignment, told to the staff
+    CELL_ADDED = auto()
+    CELL_DROPPED = auto()
+    CELL_DROPPED_WITH_MARKS = auto()
+    CELLS_MOVED = auto()
+    POINTS_CHANGED = auto()
+    POINTS_BELOW_MARKS = auto()
+    TEXT_CHANGED = auto()
+    ASSIGNMENT_RENAMED = auto()
+    STUDENT_RENAMED = auto()
+    # Whose work it is
     IDENTIFIER_BLANK = auto()
     IDENTIFIER_NOT_OWN = auto()
     IDENTIFIER_NOT_OWN_AND_SHARED = auto()

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from pgmlab.commands.status_text import status_text
 from pgmlab.course.source import read_source
 from pgmlab.files import write_folder
 from pgmlab.judge.model_answers import model_answers, submission_with
@@ -14,6 +15,7 @@ from pgmlab.record.gradebook import open_gradebook
 from pgmlab.record.scorecard import scorecards
 from pgmlab.sandbox.confinement import landlock_abi
 from pgmlab.workflow import grade as workflow
+from pgmlab.workflow.status import overview
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 EX03 = "ex03_em_step"
@@ -58,6 +60,10 @@ def submit(course, student, name=EX03, blank=False, **answers):
 def grade(course, name=EX03, **settings):
     settings = workflow.Settings(landlock_abi(), **{"workers": 1} | settings)
     return workflow.grade(course, [name], settings)[0]
+
+
+def status(course, names, in_full):
+    return status_text(overview(course, names, in_full), in_full)
 
 
 def scorecard_of(course, student, name=EX03):

@@ -43,6 +43,7 @@ def release(
     ] = False,
 ) -> None:
     """Build release/ from source/, without solutions and hidden tests, and say what changed."""
+    from pgmlab.report.wording import note_in_words
     from pgmlab.workflow import release as workflow
 
     course = current_course()
@@ -57,7 +58,9 @@ def release(
         say("release/ is up to date.")
         return
     for name, changes in workflow.release(course, names, progress_bar).items():
-        say("\n  ".join([f"Released {name}.", *changes]))
+        say("\n  ".join([f"Released {name}.", *map(note_in_words, changes)]))
+    if zipped or publish:
+        workflow.note_handed_out(course, names)
     if zipped:
         from pgmlab.transports.lms.packing import pack_handout
 

@@ -28,7 +28,7 @@ def demo(
     from pgmlab.demo.classroom import add_accidents, hand_in
     from pgmlab.demo.simulation import simulated_class
     from pgmlab.report.class_report import class_report
-    from pgmlab.report.spreadsheet import write_marks
+    from pgmlab.report.spreadsheet import marks_as_csv
     from pgmlab.workflow.grade import Settings, grade
     from pgmlab.workflow.init import init
 
@@ -46,7 +46,8 @@ def demo(
     settings = Settings(best_confinement(), includes=simulated.__contains__, progress=progress_bar)
     outcomes = grade(course, HEADLINE, settings)
     say(f"\n{summary(outcomes)}")
-    write_marks(folder / "marks.csv", [s for outcome in outcomes for s in outcome.scorecards])
+    cards = [card for outcome in outcomes for card in outcome.scorecards]
+    course.write_output(folder / "marks.csv", marks_as_csv(cards))
 
     report = course.root / "report.html"
     report.write_text(class_report(course, HEADLINE), encoding="utf-8")

@@ -6,8 +6,16 @@ from typing import Annotated
 
 import typer
 
-from pgmlab.commands.shared import Assignments, Workers, current_course, progress_bar, say
+from pgmlab.commands.shared import (
+    Assignments,
+    Workers,
+    current_course,
+    progress_bar,
+    say,
+    say_what_has_no_source,
+)
 from pgmlab.errors import UserError
+from pgmlab.notes import NoteKind
 
 app = typer.Typer()
 
@@ -50,6 +58,7 @@ def grade(
     )
     outcomes = workflow.grade(course, names, settings)
     say(summary(outcomes))
+    say_what_has_no_source(course)
     for path in course.misplaced():
         say(f"Not graded, as it is not in submitted/<student>/<assignment>/: {path}")
     raise typer.Exit(any(outcome.faults for outcome in outcomes))
@@ -85,7 +94,8 @@ def export(
     """
     from pgmlab.record.gradebook import open_gradebook
     from pgmlab.record.scorecard import scorecards
-    from pgmlab.report.spreadsheet import write_marks
+    from pgmlab.report.spreadsheet import marks_as_csv
+    from pgmlab.report.wording import note_in_words
 
     course = current_course()
     names = course.assignments(assignments)
@@ -100,10 +110,14 @@ def export(
         raise UserError("--column goes with --into SHEET.")
     with open_gradebook(course) as gradebook:
         found = [card for name in names for card in scorecards(course, gradebook, name)]
-    write_marks(out, found)
+    course.write_output(out, marks_as_csv(found))
     say(f"Wrote {len(found)} rows to {out}.")
     if ungraded := sum(card.status == "not_graded" for card in found):
         say(f"Not graded: {ungraded}. `pgmlab grade` grades them, or says why it cannot.")
+    for card in found:
+        for note in (note for note in card.notes if note.kind is NoteKind.FOLDER_GONE):
+            say(f"{card.student}, {card.assignment}: {note_in_words(note)}")
+    say_what_has_no_source(course)
 
 
 @app.command()

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from pgmlab.commands.shared import Assignments, current_course, say
+from pgmlab.commands.shared import Assignments, current_course, say, say_what_has_no_source
 
 app = typer.Typer()
 
@@ -16,10 +16,13 @@ def status(assignments: Assignments = None) -> None:
 
     Long lists are cut short, unless you name the assignment.
     """
-    from pgmlab.workflow import status as overview
+    from pgmlab.commands.status_text import status_text
+    from pgmlab.workflow.status import overview
 
     course = current_course()
-    say(overview.status(course, course.assignments(assignments), in_full=bool(assignments)))
+    found = overview(course, course.assignments(assignments), in_full=bool(assignments))
+    say(status_text(found, in_full=bool(assignments)))
+    say_what_has_no_source(course)
 
 
 @app.command()
@@ -35,11 +38,10 @@ def report(
     ] = None,
 ) -> None:
     """Write one page on how the class did: scores, pass rates, mistakes and doubtful questions."""
-    from pgmlab.files import write_atomically
     from pgmlab.report.class_report import class_report
 
     course = current_course()
     path = out or course.root / "report.html"
     page = class_report(course, course.assignments(assignments))
-    write_atomically(path, page.encode(errors="replace"))
+    course.write_output(path, page.encode(errors="replace"))
     say(f"Wrote {path}. Open it in a browser.")

@@ -27,6 +27,18 @@ def current_course() -> "Course":
     return Course(root)
 
 
+def say_what_has_no_source(course: "Course") -> None:
+    from pgmlab.record.gradebook import open_gradebook
+    from pgmlab.workflow.renames import without_source
+
+    with open_gradebook(course, create=False) as gradebook:
+        for name in without_source(course, gradebook):
+            say(
+                f"The marks of {name} are kept but left out, as it has no source any more. If you "
+                "renamed it, rename its folders in submitted/ too, and run `pgmlab grade`."
+            )
+
+
 def best_confinement() -> int | None:
     """For commands that run the user's own code: confined where the machine can do it."""
     from pgmlab.sandbox.confinement import landlock_abi

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
+from pgmlab.notes import NoteKind
 from pgmlab.record.causes import Cause
 from pgmlab.record.scorecard import Scorecard, Status
 from pgmlab.report.wording import note_in_words, why_not_graded
@@ -35,7 +36,7 @@ def _row(outcome: Outcome) -> list[object]:
 
 
 def _details(outcome: Outcome) -> list[str]:
-    lines = [f"  {change}" for change in outcome.changes]
+    lines = [f"  {note_in_words(change)}" for change in outcome.changes]
     for card in outcome.scorecards:
         lines += [f"  {card.student}: {told}" for told in _about(card, outcome)]
     return [outcome.name, *lines, ""] if lines else []
@@ -52,6 +53,8 @@ def _about(card: Scorecard, outcome: Outcome) -> Iterator[str]:
         if before is not None and before != result.automatic_score:
             yield f"the automatic score moved from {before:g} to {result.automatic_score:g}."
         yield from map(note_in_words, card.notes)
+    else:
+        yield from (note_in_words(n) for n in card.notes if n.kind is NoteKind.FOLDER_GONE)
     for key, cell in card.cells.items():
         if cell.is_under_review and card.is_own_work and not card.cause:
             yield f"review the mark on {key}: the answer under it has changed."

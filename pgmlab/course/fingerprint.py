@@ -1,37 +1,82 @@
 """Digests that decide what is regraded. They depend on content alone, never on dates."""
 
+import ast
 import hashlib
 import json
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from pgmlab import __version__
 from pgmlab.course.folder import Course
+from pgmlab.course.imports import COURSE_PACKAGES, modules_used
 from pgmlab.course.seed import course_seed
 from pgmlab.course.side_files import source_files
 from pgmlab.errors import CourseError, Unreadable
 from pgmlab.intake.files import listing
 from pgmlab.limits import MB
 
-GRADER_IMPORT = re.compile(r"(?m)^\s*(?:from|import)\s+(?:graders\b|\.)(?:[^\n(]*\([^)]*|[^\n]*)")
 LARGEST_HASHED = 2000 * MB  # far past what is ever read
+NEVER_DATA = {".md", ".rst", ".html", ".pdf", ".bak", ".orig", ".pyc"}
+HAS_DOCSTRING = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
+
+
+class AssignmentVersion:
+    """What a result rests on, as two digests.
+
+    Any change makes `grade` look at the work again. Only a change that can move a mark withdraws
+    the score until then: a comment, a reworded sentence or a newer pgmlab leaves it standing.
+    """
+
+    def __init__(self, course: Course, name: str) -> None:
+        self.notebooks = {path.name: essentials(path) for path in course.source_notebooks(name)}
+        cells = [cell for cells, _ in self.notebooks.values() for cell in cells]
+        self.code = "\n".join(text for kind, text, _, _ in cells if kind == "code")
+        used = modules_used(course.root, self.code)
+        self.files = {f"source/{file}": data for file, data in source_files(course, name).items()}
+        for path in [*used, *_data_beside(course.root, used)]:
+            self.files[path.relative_to(course.root).as_posix()] = path.read_bytes()
+        if used and (seed := course_seed(course.root)):
+            self.files["seed"] = str(seed).encode()
+
+    @property
+    def stamp(self) -> str:
+        """As it is stored with a result."""
+        return f"{self.of_everything}-{self.of_marking}"
+
+    def is_same_as(self, stamp: str) -> bool:
+        return stamp.partition("-")[0] == self.of_everything
+
+    def marks_as(self, stamp: str) -> bool:
+        return self.is_same_as(stamp) or stamp.partition("-")[2] == self.of_marking
+
+    @cached_property
+    def of_everything(self) -> str:
+        parts = [__version__.encode(), json.dumps(self.notebooks, sort_keys=True).encode()]
+        return digest(
+            parts + [p for name, data in self.files.items() for p in (name.encode(), data)]
+        )
+
+    @cached_property
+    def of_marking(self) -> str:
+        notebooks = {
+            name: ([_marking_part(*cell) for cell in cells if _can_mark(*cell)], settings)
+            for name, (cells, settings) in self.notebooks.items()
+        }
+        parts = [json.dumps(notebooks, sort_keys=True).encode()]
+        for name, content in self.files.items():
+            path = Path(name)
+            if path.suffix == ".py":
+                parts += [name.encode(), _without_comments(content).encode()]
+            elif path.suffix not in NEVER_DATA or path.name in self.code:
+                parts += [name.encode(), content]
+        return digest(parts)
 
 
 def assignment_version(course: Course, name: str) -> str:
-    """Of its notebooks and files, its graders, the reference and this engine."""
-    notebooks = {path.name: _essentials(path) for path in course.source_notebooks(name)}
-    code = "\n".join(cell[1] for cells, _ in notebooks.values() for cell in cells)
-    modules = _graders_used(course.root, code)
-    if modules:
-        modules += sorted((course.root / "reference").rglob("*.py"))
-    parts = [__version__.encode(), json.dumps(notebooks, sort_keys=True).encode()]
-    parts += [path.read_bytes() for path in modules]
-    if modules and (seed := course_seed(course.root)):
-        parts.append(str(seed).encode())
-    for file, content in source_files(course, name).items():
-        parts += [file.encode(), content]
-    return _digest(parts)
+    """Changes with anything that a result rests on."""
+    return AssignmentVersion(course, name).of_everything
 
 
 def submission_version(folder: Path) -> str:
@@ -44,10 +89,10 @@ def submission_version(folder: Path) -> str:
                     parts.append(hashlib.file_digest(stream, "sha256").digest())  # type: ignore[arg-type]
     except (OSError, Unreadable) as error:  # grading will meet it too, and tell
         parts.append(ascii(error).encode())
-    return _digest(parts)
+    return digest(parts)
 
 
-def _essentials(path: Path) -> tuple[list[tuple], dict]:
+def essentials(path: Path) -> tuple[list[tuple], dict]:
     """Running a source notebook and saving it changes nothing here."""
     try:
         notebook = json.loads(path.read_bytes())
@@ -65,22 +110,41 @@ def _essentials(path: Path) -> tuple[list[tuple], dict]:
         raise CourseError(f"{path} is not a readable notebook: {error}") from error
 
 
-def _graders_used(root: Path, code: str) -> list[Path]:
-    """The files of the graders that the code imports, directly or through one another."""
-    unused = set((root / "graders").glob("[!_.]*"))
-    used: list[Path] = []
-    pending = [code]
-    while pending:
-        words = set(re.findall(r"\w+", " ".join(GRADER_IMPORT.findall(pending.pop()))))
-        for grader in sorted(path for path in unused if path.stem in words):
-            unused.remove(grader)
-            files = [*grader.rglob("*.py"), *grader.glob("problems.json")]
-            for path in sorted(files) if grader.is_dir() else [grader]:
-                if path.name != "answers.py":  # only the audit reads it
-                    used.append(path)
-                    pending.append(path.read_text(encoding="utf-8"))
-    return used
-
-
-def _digest(parts: Iterable[bytes]) -> str:
+def digest(parts: Iterable[bytes]) -> str:
     return hashlib.sha256(b"".join(hashlib.sha256(p).digest() for p in parts)).hexdigest()[:16]
+
+
+def _can_mark(kind: str, text: str, role: dict | None, tags: list) -> bool:
+    if kind == "code" and _without_comments(text):
+        return True
+    return any((role or {}).get(flag) for flag in ("grade", "solution", "task"))
+
+
+def _marking_part(kind: str, text: str, role: dict | None, tags: list) -> list[Any]:
+    if kind != "code":
+        return [role]
+    markers = [line.strip() for line in text.splitlines() if line.lstrip().startswith("###")]
+    return [_without_comments(text), markers, role, tags]
+
+
+def _without_comments(code: str | bytes) -> str:
+    """And without docstrings and layout. Code that is not plain Python is kept as it is."""
+    try:
+        tree = ast.parse(code)
+    except (SyntaxError, ValueError):
+        return ascii(code)
+    for node in ast.walk(tree):
+        if isinstance(node, HAS_DOCSTRING) and ast.get_docstring(node) is not None:
+            del node.body[0]
+    return ast.unparse(tree)
+
+
+def _data_beside(root: Path, modules: list[Path]) -> Iterator[Path]:
+    """Files that a grader or the reference may read, such as a table of problems."""
+    pending = sorted({p.parent for p in modules if p.relative_to(root).parts[0] in COURSE_PACKAGES})
+    while pending:
+        for path in sorted(pending.pop().glob("[!.]*[!~]")):
+            if path.is_dir():
+                pending += [] if any(path.glob("*.py*")) else [path]
+            elif path.suffix not in {".py", *NEVER_DATA}:
+                yield path

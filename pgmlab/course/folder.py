@@ -1,17 +1,21 @@
 """A course folder, laid out and configured as nbgrader does it."""
 
 import contextlib
-import difflib
 import glob
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from filelock import FileLock
 from nbgrader.coursedir import CourseDirectory
+from rapidfuzz import fuzz, process
+from sqlalchemy import URL
+from traitlets import TraitError
 from traitlets.config import Config, PyFileConfigLoader
 
-from pgmlab.course.location import CONFIG
+from pgmlab.course.location import CONFIG, GRADEBOOK
+from pgmlab.course.outputs import require_replaceable
 from pgmlab.errors import CourseError, UserError
 from pgmlab.files import write_atomically
 
@@ -23,7 +27,12 @@ class Course:
         self.config = load_config(self.root)  # even then: nbgrader goes on past a broken file
         if config is not None:
             self.config.merge(config)
-        self.directory = CourseDirectory(config=self.config, root=str(self.root))
+        try:
+            self.directory = CourseDirectory(config=self.config, root=str(self.root))
+        except TraitError as error:
+            raise CourseError(f"{CONFIG} has a setting that cannot be used: {error}") from error
+        if "db_url" not in self.config.CourseDirectory:
+            self.directory.db_url = default_db_url(self.directory)
 
     def source(self, assignment: str) -> Path:
         return self._path(self.directory.source_directory, ".", assignment)
@@ -62,23 +71,53 @@ class Course:
 
     @contextlib.contextmanager
     def exclusive(self) -> Iterator[None]:
-        """One writer at a time: a second waits its turn. The lock goes with its process."""
-        with FileLock(self.root / ".pgmlab.lock"):
+        """One writer at a time: a second waits its turn. The lock goes with its process.
+
+        The thread that holds it may take it again.
+        """
+        with FileLock(self.root / ".pgmlab.lock", is_singleton=True):
             yield
 
     def write_output(self, path: Path, content: bytes) -> None:
         """Write a file that a user asked for, unless the course depends on what is there."""
-        write_atomically(path, content)
+        if path.exists() and not (path.is_file() or path.is_dir()):  # such as /dev/stdout
+            path.write_bytes(content)
+            return
+        self.check_output(path)
+        write_atomically(path.resolve(), content)
+
+    def check_output(self, path: Path) -> None:
+        """For a command to ask before it does anything that cannot be done twice."""
+        steps = ("source", "release", "submitted", "autograded", "feedback", "solution")
+        folders = [getattr(self.directory, f"{step}_directory") for step in steps]
+        require_replaceable(path, self.root, folders)
 
     def _path(self, step: str, student: str, assignment: str) -> Path:
         return Path(self.directory.format_path(step, student, assignment))
+
+
+def default_db_url(directory: CourseDirectory) -> str:
+    """nbgrader's own default is not quoted, so a `?` or `%` in the path would lead elsewhere."""
+    path = Path(directory.root, GRADEBOOK).absolute()
+    return URL.create("sqlite", database=str(path)).render_as_string()
+
+
+@contextlib.contextmanager
+def importable(root: Path) -> Iterator[None]:
+    """As under nbgrader's commands, the configuration can use modules that lie beside it."""
+    sys.path.append(str(root))
+    try:
+        yield
+    finally:
+        sys.path.remove(str(root))
 
 
 def load_config(root: Path) -> Config:
     if not (root / CONFIG).exists():
         return Config()
     try:
-        return PyFileConfigLoader(CONFIG, str(root)).load_config()
+        with importable(root):
+            return PyFileConfigLoader(CONFIG, str(root)).load_config()
     except Exception as error:
         raise CourseError(
             f"{root / CONFIG} cannot be loaded, so nothing was done. "
@@ -105,5 +144,6 @@ def _resolve(typed: str, known: list[str]) -> str:
     close = [k for k in known if re.match(rf"{re.escape(name)}(_|$)", k, re.IGNORECASE)]
     if len(close) == 1:
         return close[0]
-    guesses = close or difflib.get_close_matches(name, known) or known
+    alike = process.extract(name, known, scorer=fuzz.ratio, limit=3, score_cutoff=60)
+    guesses = close or [guess for guess, _, _ in alike] or known
     raise UserError(f"There is no assignment '{typed}'. Did you mean: {', '.join(guesses)}?")

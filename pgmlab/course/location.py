@@ -5,13 +5,17 @@ from pathlib import Path
 from pgmlab.errors import UserError
 
 CONFIG = "nbgrader_config.py"
+GRADEBOOK = "gradebook.db"
 
 
 def course_root(start: Path | None = None) -> Path | None:
     """The course that `start`, or the current folder, is in."""
     start = (start or Path.cwd()).resolve()
     for folder in (start, *start.parents):
-        if (folder / "source").is_dir() and any(folder.glob("nbgrader_config.*")):
+        configs = [path for path in folder.glob("nbgrader_config.*") if path.is_file()]
+        # A student's folder has a configuration too, but no sources.
+        moves_source = any(b"source_directory" in path.read_bytes() for path in configs)
+        if configs and ((folder / "source").is_dir() or moves_source):
             return folder
     return None
 

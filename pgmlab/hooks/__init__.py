@@ -13,6 +13,7 @@ def install(config: Config) -> None:
     from nbgrader import converters, coursedir, utils
     from nbgrader.apps import api
 
+    from pgmlab.course.folder import default_db_url
     from pgmlab.exchange.buttons import install_exchange
     from pgmlab.hooks import converters as ours
     from pgmlab.record.dates import parse_utc
@@ -24,6 +25,7 @@ def install(config: Config) -> None:
     converters.GenerateFeedback.start = ours.generate_feedback
     for module in (utils, coursedir, api):
         module.parse_utc = parse_utc
+    coursedir.CourseDirectory._db_url_default = default_db_url
 
     install_exchange(config)
     config.ExportApp.plugin_class = "pgmlab.hooks.export.HonestCsv"

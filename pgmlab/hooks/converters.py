@@ -10,7 +10,7 @@ from nbgrader.converters import BaseConverter, NbGraderException
 from pgmlab.commands.summary import summary
 from pgmlab.course.folder import Course
 from pgmlab.errors import UserError
-from pgmlab.report.wording import why_not_graded
+from pgmlab.report.wording import note_in_words, why_not_graded
 from pgmlab.sandbox.confinement import required_abi
 from pgmlab.workflow.feedback import refresh_feedback
 from pgmlab.workflow.grade import Settings, grade
@@ -37,7 +37,7 @@ def _as_start(work: Work) -> Callable[[BaseConverter], None]:
 @_as_start
 def generate_assignment(converter: BaseConverter, course: Course, names: list[str]) -> None:
     for name, changes in release(course, names).items():
-        converter.log.info("Released %s. %s", name, " ".join(changes))
+        converter.log.info("Released %s. %s", name, " ".join(map(note_in_words, changes)))
 
 
 @_as_start

@@ -10,7 +10,7 @@ from pgmlab.course.folder import Course
 from pgmlab.errors import UserError
 from pgmlab.record.gradebook import open_gradebook
 from pgmlab.record.scorecard import scorecards
-from pgmlab.report.spreadsheet import write_csv
+from pgmlab.report.spreadsheet import as_csv
 
 COLUMNS = (
     "assignment duedate timestamp student_id last_name first_name email "
@@ -23,7 +23,8 @@ class HonestCsv(ExportPlugin):
         try:
             course = Course(Path(self.parent.coursedir.root), self.config)
             with open_gradebook(course) as ours:
-                write_csv(Path(self.to or "grades.csv"), COLUMNS.split(), self._rows(course, ours))
+                content = as_csv(COLUMNS.split(), self._rows(course, ours))
+                course.write_output(Path(self.to or "grades.csv"), content)
         except UserError as error:
             raise SystemExit(str(error)) from error
 

@@ -9,6 +9,7 @@ from sqlalchemy import bindparam, select
 
 from pgmlab.assignment import Assignment
 from pgmlab.judge.result import Result
+from pgmlab.record.gradebook import transaction
 from pgmlab.record.tables.grading import results
 
 GRADES, COMMENTS = api.Grade.__table__, api.Comment.__table__
@@ -26,9 +27,9 @@ def cell_key(notebook: str, cell: str) -> str:
 
 def enrol(gradebook: api.Gradebook, students: Iterable[str]) -> None:
     """Add those whom the gradebook does not know yet."""
-    for student in set(students) - set(gradebook.db.scalars(select(STUDENTS.c.id))):
-        gradebook.db.execute(STUDENTS.insert().values(id=student))
-    gradebook.db.commit()
+    with transaction(gradebook):
+        for student in set(students) - set(gradebook.db.scalars(select(STUDENTS.c.id))):
+            gradebook.db.execute(STUDENTS.insert().values(id=student))
 
 
 class Recorder:
@@ -36,7 +37,7 @@ class Recorder:
 
     def __init__(self, gradebook: api.Gradebook, name: str, assignment: Assignment | None) -> None:
         """`assignment` is None when its source cannot be read, so that nothing is graded."""
-        self.db, self.name = gradebook.db, name
+        self.gradebook, self.db, self.name = gradebook, gradebook.db, name
         row = self.db.scalar(select(api.Assignment).filter_by(name=name))
         self.id = row.id if row else None
         # For each notebook's id, its cells' keys by their ids.
@@ -49,9 +50,11 @@ class Recorder:
         self.scored_under = _scored_under(assignment) if assignment else {}
 
     def record(self, student: str, result: Result, provenance: dict[str, Any]) -> None:
+        with transaction(self.gradebook):
+            self._record(student, result, provenance)
+
+    def _record(self, student: str, result: Result, provenance: dict[str, Any]) -> None:
         key = {"assignment": self.name, "student": student}
-        # Writing first takes the lock, so no marker's change falls between our reads and writes.
-        self.db.execute(results.update().filter_by(**key).values(is_new=True))
         old = self.db.execute(select(results).filter_by(**key)).first()
         digests, under_review = (old.answer_digests, old.under_review) if old else ({}, [])
         if not self.db.scalar(select(STUDENTS.c.id).filter_by(id=student)):
@@ -82,7 +85,6 @@ class Recorder:
                 "under_review": under_review,
             },
         )
-        self.db.commit()
 
     def _add_submission(self, student: str) -> str:
         submission = api.new_uuid()

@@ -2,22 +2,24 @@
 
 import contextlib
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from nbgrader import api
-from nbgrader.preprocessors import AssignLatePenalties
-from sqlalchemy import select
+from sqlalchemy import select, true
 
-from pgmlab.course.fingerprint import assignment_version
+from pgmlab.course.fingerprint import AssignmentVersion
 from pgmlab.course.folder import Course
 from pgmlab.errors import CourseError
 from pgmlab.judge.result import Result
 from pgmlab.notes import Note, NoteKind
 from pgmlab.record.causes import Cause
+from pgmlab.record.cell_score import CellScore
 from pgmlab.record.extensions import extra_time
 from pgmlab.record.groups import Group, groups_of, shared
+from pgmlab.record.lateness import LateRule
 from pgmlab.record.recorder import (
     COMMENTS,
     GRADES,
@@ -34,28 +36,6 @@ from pgmlab.text import identifier_key
 Status = Literal["graded", "needs_marking", "not_graded", "missing"]
 
 
-class CellScore(NamedTuple):
-    notebook: str
-    points: float
-    automatic: float | None
-    manual: float | None
-    extra_credit: float
-    is_under_review: bool  # the answer has changed since a person marked it
-    is_too_high: bool  # the points were lowered below a person's mark
-
-    @property
-    def score(self) -> float | None:
-        """None while it waits for a person. A mark of other work does not count meanwhile."""
-        if self.is_under_review:
-            return self.automatic
-        score = self.automatic if self.manual is None else min(self.manual, self.points)
-        return None if score is None else score + self.extra_credit
-
-    @property
-    def is_waiting(self) -> bool:
-        return self.score is None or self.is_under_review or self.is_too_high
-
-
 @dataclass
 class Scorecard:
     student: str
@@ -65,6 +45,7 @@ class Scorecard:
     record: Any = None  # its row of `tables.grading.results`
     result: Result | None = None
     cause: Cause | None = None  # why it is not graded
+    is_outdated: bool = False  # the score stands, but the next `grade` looks at the work again
     cells: dict[str, CellScore] = field(default_factory=dict)  # by "notebook/cell"
     comments: dict[str, str] = field(default_factory=dict)
     explanations: dict[str, Explanation] = field(default_factory=dict)
@@ -126,38 +107,47 @@ def scorecards(
     gradebook: api.Gradebook,
     name: str,
     present: dict[str, SubmittedFolder] | None = None,
+    *,
+    only: Collection[str] | None = None,
 ) -> list[Scorecard]:
-    """One for each student of the course, by id. `present` saves reading `submitted/` again."""
+    """One for each student of the course, or of `only`, by id.
+
+    `present` saves reading `submitted/` again.
+    """
     db = gradebook.db
-    present = handed_in(course, name) if present is None else present
+    groups = [g for g in groups_of(db, name) if only is None or set(only) & set(g.members)]
+    wanted = None if only is None else set(only).union(*(group.members for group in groups))
+
+    def of_wanted(column: Any) -> Any:
+        return true() if wanted is None else column.in_(wanted)
+
+    present = handed_in(course, name, wanted) if present is None else present
     assignment = db.scalar(select(api.Assignment).filter_by(name=name))
-    students = {row.id: row for row in db.execute(select(STUDENTS))}
+    students = {row.id: row for row in db.execute(select(STUDENTS).where(of_wanted(STUDENTS.c.id)))}
     max_score = assignment.max_score if assignment else 0
     found = {
         student: Scorecard(student, name, max_score, present.get(student))
         for student in sorted(students.keys() | present.keys())
     }
-    for row in db.execute(select(results).filter_by(assignment=name)):
+    stored = select(results).filter_by(assignment=name).where(of_wanted(results.c.student))
+    for row in db.execute(stored):
         if row.student in found:
             found[row.student].record = row
             found[row.student].result = Result.from_json(row.result)
     if assignment:
-        _add_marks(db, assignment, found)
-    version = ""
-    with contextlib.suppress(CourseError):  # an unreadable source is a changed one
-        version = assignment_version(course, name)
-    for card in found.values():
-        card.cause = _cause(card, version)
-    groups = groups_of(db, name)
+        _add_marks(db, assignment, found, of_wanted(SUBMISSIONS.c.student_id))
+    _add_causes(course, name, list(found.values()))
     if assignment:
         _add_lateness(course, gradebook, assignment, found, groups)
-    _flag_identifiers(list(found.values()), students)
+    _flag_identifiers(db, name, list(found.values()), students)
     for group in groups:
         found |= shared(group, found)
-    return list(found.values())
+    return [card for card in found.values() if only is None or card.student in only]
 
 
-def _add_marks(db: Any, assignment: api.Assignment, found: dict[str, Scorecard]) -> None:
+def _add_marks(
+    db: Any, assignment: api.Assignment, found: dict[str, Scorecard], whose: Any
+) -> None:
     cells = {
         cell.id: (notebook.name, cell)
         for notebook in assignment.notebooks
@@ -169,19 +159,21 @@ def _add_marks(db: Any, assignment: api.Assignment, found: dict[str, Scorecard])
     def rows(table: Any, *names: str, where: Any = True) -> Any:
         query = select(SUBMISSIONS.c.student_id, table.c.cell_id, *(table.c[n] for n in names))
         query = query.select_from(table.join(SUBMITTED_NOTEBOOKS).join(SUBMISSIONS))
-        return db.execute(query.where(SUBMISSIONS.c.assignment_id == assignment.id, where)).all()
+        return db.execute(
+            query.where(SUBMISSIONS.c.assignment_id == assignment.id, whose, where)
+        ).all()
 
     columns = "auto_score", "manual_score", "extra_credit", "needs_manual_grade"
     for student, cell, automatic, manual, extra, needs_a_person in rows(GRADES, *columns):
         record = found[student].record
-        found[student].cells[keys[cell]] = CellScore(
-            notebook=cells[cell][0],
-            points=points[cell],
-            automatic=automatic,
-            manual=manual,
-            extra_credit=extra or 0,
-            is_under_review=bool(needs_a_person and record and keys[cell] in record.under_review),
-            is_too_high=needs_a_person and (manual or 0) > points[cell],
+        found[student].cells[keys[cell]] = CellScore.stored(
+            cells[cell][0],
+            points[cell],
+            auto_score=automatic,
+            manual_score=manual,
+            extra_credit=extra,
+            needs_manual_grade=needs_a_person,
+            answer_changed=bool(record and keys[cell] in record.under_review),
         )
     is_written = COMMENTS.c.manual_comment != ""
     for student, cell, comment in rows(COMMENTS, "manual_comment", where=is_written):
@@ -192,7 +184,20 @@ def _add_marks(db: Any, assignment: api.Assignment, found: dict[str, Scorecard])
             found[row.student].explanations[row.question] = explanation
 
 
-def _cause(card: Scorecard, version: str) -> Cause | None:
+def _add_causes(course: Course, name: str, found: list[Scorecard]) -> None:
+    version = None
+    if any(card.record for card in found):
+        with contextlib.suppress(CourseError):  # an unreadable source is a changed one
+            version = AssignmentVersion(course, name)
+    for card in found:
+        card.cause = _cause(card, version)
+        if card.record and version:
+            card.is_outdated = not version.is_same_as(card.record.assignment_version)
+        if card.record and not card.handed_in:
+            card.flags.append(Note(NoteKind.FOLDER_GONE))
+
+
+def _cause(card: Scorecard, version: AssignmentVersion | None) -> Cause | None:
     record, result, work = card.record, card.result, card.handed_in
     if result is None:  # with marks, stock nbgrader graded it
         return Cause.NEW if work and not card.cells else None
@@ -200,7 +205,7 @@ def _cause(card: Scorecard, version: str) -> Cause | None:
         return Cause.SUBMISSION_CHANGED
     if result.is_course_fault:
         return Cause.COURSE_FAULT
-    if work and version != record.assignment_version:
+    if work and not (version and version.marks_as(record.assignment_version)):
         return Cause.ASSIGNMENT_CHANGED
     if result.marks and not card.cells:
         return Cause.MARKS_REMOVED
@@ -215,9 +220,9 @@ def _add_lateness(
     groups: list[Group],
 ) -> None:
     """By nbgrader's due date, extensions and penalty plugin, on the marks as they are now."""
-    penalties = AssignLatePenalties(config=course.config)
-    penalties.init_plugin()
+    rule = LateRule(course)
     rows = gradebook.db.execute(select(SUBMISSIONS).filter_by(assignment_id=assignment.id)).all()
+    rows = [row for row in rows if row.student_id in found]
     granted = {row.student_id: row.extension for row in rows} | extra_time(gradebook, assignment)
     for group in groups:  # they hand in together, so the longest extension is everyone's
         longest = max(granted.get(student) or timedelta() for student in group.members)
@@ -234,15 +239,14 @@ def _add_lateness(
         for cell in card.cells.values():
             scores[cell.notebook] += cell.score or 0
         for notebook, score in scores.items() if card.seconds_late else ():
-            plugin = penalties.plugin_inst
-            penalty = plugin.late_submission_penalty(row.student_id, score, card.seconds_late)
-            if penalty is not None:
-                card.penalties[notebook] = min(max(penalty, 0), score)
+            if (penalty := rule.penalty(row.student_id, score, card.seconds_late)) is not None:
+                card.penalties[notebook] = penalty
 
 
-def _flag_identifiers(found: list[Scorecard], students: dict[str, Any]) -> None:
+def _flag_identifiers(db: Any, name: str, found: list[Scorecard], students: dict[str, Any]) -> None:
     typed = {s.student: s.result.identifier for s in found if s.result and not s.cause}
-    users = Counter(typed.values())
+    everyones = select(results.c.result["identifier"].as_string()).filter_by(assignment=name)
+    users = Counter(db.scalars(everyones) if typed else ())
     for card in found:
         identifier, student = typed.get(card.student), students.get(card.student)
         if identifier is None or student is None:

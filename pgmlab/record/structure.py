@@ -1,6 +1,7 @@
 """Bring the gradebook's cells in line with `source/`, even after submissions are in."""
 
 import json
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,9 +10,11 @@ from nbgrader import api, utils
 from sqlalchemy import select
 
 from pgmlab.course.source import Source
+from pgmlab.notes import Note, NoteKind
+from pgmlab.record.gradebook import transaction
+from pgmlab.record.renaming import Move, move_cells
 from pgmlab.record.rubric import sync_rubrics
 from pgmlab.record.tables.grading import retired_marks
-from pgmlab.text import counted
 
 KINDS = {
     api.GradeCell: utils.is_grade,
@@ -21,36 +24,69 @@ KINDS = {
 BY_A_PERSON = {api.Grade: ("manual_score", "extra_credit"), api.Comment: ("manual_comment",)}
 
 
-def sync_structure(gradebook: api.Gradebook, source: Source) -> list[str]:
-    """One transaction. Returns what changed in an assignment that the gradebook already had."""
+def sync_structure(gradebook: api.Gradebook, source: Source) -> list[Note]:
+    """Returns what changed in an assignment that the gradebook already had."""
     db, name = gradebook.db, source.assignment.name
-    assignment = db.scalar(select(api.Assignment).filter_by(name=name))
-    is_new = assignment is None or not assignment.notebooks
-    if assignment is None:
-        assignment = api.Assignment(name, course_id=gradebook.course_id)
-        db.add(assignment)
-    stored = {notebook.name: notebook for notebook in assignment.notebooks}
-    changes: list[str] = []
-    for title in sorted(stored.keys() | source.with_tests.keys()):
-        notebook = stored.get(title)
-        if notebook is None:
-            notebook = api.Notebook(name=title, assignment=assignment)
-            db.add(notebook)
-            db.add_all(
-                api.SubmittedNotebook(notebook=notebook, assignment=submission)
-                for submission in assignment.submissions
-            )
-        wanted = source.with_tests.get(title)
-        changes += _NotebookSync(db, name, notebook, wanted.cells if wanted else []).run()
-        if wanted:
-            notebook.kernelspec = json.dumps(wanted.metadata.get("kernelspec", {}))
-        else:
-            for row in [*notebook.submissions, notebook]:
-                db.delete(row)
-    db.flush()
-    changes += sync_rubrics(db, source.assignment)
-    db.commit()
+    with transaction(gradebook):
+        assignment = db.scalar(select(api.Assignment).filter_by(name=name))
+        is_new = assignment is None or not assignment.notebooks
+        if assignment is None:
+            assignment = api.Assignment(name, course_id=gradebook.course_id)
+            db.add(assignment)
+        notebooks = _notebook_syncs(db, assignment, source)
+        moves = _moves(notebooks)
+        # All are dropped before any is added, so that a moved cell finds the marks that it left.
+        changes = [change for notebook in notebooks for change in notebook.drop_cells()]
+        move_cells(gradebook, name, moves)
+        changes += [change for notebook in notebooks for change in notebook.add_cells()]
+        for notebook in (each.notebook for each in notebooks):
+            if wanted := source.with_tests.get(notebook.name):
+                notebook.kernelspec = json.dumps(wanted.metadata.get("kernelspec", {}))
+            else:
+                for row in [*notebook.submissions, notebook]:
+                    db.delete(row)
+        db.flush()
+        moved = {move.cell for move in moves}
+        changes = [change for change in changes if change.details["cell"] not in moved] + [
+            Note(NoteKind.CELLS_MOVED, {"old": old, "new": new})
+            for old, new in sorted({(move.old, move.new) for move in moves})
+        ]
+        changes += [Note(NoteKind.QUOTED, {"text": t}) for t in sync_rubrics(db, source.assignment)]
     return [] if is_new else changes
+
+
+def _notebook_syncs(db: Any, assignment: api.Assignment, source: Source) -> list["_NotebookSync"]:
+    stored = {notebook.name: notebook for notebook in assignment.notebooks}
+    for title in source.with_tests.keys() - stored.keys():
+        stored[title] = api.Notebook(name=title, assignment=assignment)
+        db.add(stored[title])
+        db.add_all(
+            api.SubmittedNotebook(notebook=stored[title], assignment=submission)
+            for submission in assignment.submissions
+        )
+    cells = {title: notebook.cells for title, notebook in source.with_tests.items()}
+    return [_NotebookSync(db, assignment.name, stored[t], cells.get(t, [])) for t in sorted(stored)]
+
+
+def _moves(notebooks: list["_NotebookSync"]) -> list[Move]:
+    """The cells that left one notebook and came to another, as when a notebook is renamed."""
+    left, came = defaultdict(list), defaultdict(list)
+    for each in notebooks:
+        before, after = ({name for _, name in cells} for cells in (each.stored, each.wanted))
+        for cell in before - after:
+            left[cell].append(each)
+        for cell in after - before:
+            came[cell].append(each)
+    pairs = [(cell, old, new) for cell in sorted(left) for old in left[cell] for new in came[cell]]
+    # Two notebooks may use the same names, so the pair with most in common goes first.
+    in_common = Counter((old, new) for _, old, new in pairs)
+    moves = []
+    for cell, old, new in sorted(pairs, key=lambda pair: -in_common[pair[1:]]):
+        if old in left[cell] and new in came[cell]:
+            left[cell].remove(old)
+            came[cell].remove(new)
+            moves.append(Move(cell, old.notebook.name, new.notebook.name))
+    return moves
 
 
 class _NotebookSync:
@@ -63,22 +99,27 @@ class _NotebookSync:
             for cell in cells
             if utils.is_locked(cell) or any(applies(cell) for applies in KINDS.values())
         }
-
-    def run(self) -> list[str]:
-        stored = {(type(row), row.name): row for row in self.notebook._base_cells}
-        wanted = {
+        self.stored = {(type(row), row.name): row for row in notebook._base_cells}
+        self.wanted = {
             (kind, name): cell
             for name, cell in self.cells.items()
             for kind, applies in KINDS.items()
             if applies(cell)
         }
-        changes = [self._drop(row) for key, row in stored.items() if key not in wanted]
-        for (kind, name), cell in wanted.items():
-            row = stored.get((kind, name))
+
+    def drop_cells(self) -> list[Note]:
+        changes = [self._drop(row) for key, row in self.stored.items() if key not in self.wanted]
+        return [change for change in changes if change]
+
+    def add_cells(self) -> list[Note]:
+        """And bring those that stay up to date."""
+        changes = []
+        for (kind, name), cell in self.wanted.items():
+            row = self.stored.get((kind, name))
             changes.append(self._update(row, cell) if row else self._add(kind, name, cell))
         return [change for change in [*changes, *self._sync_text()] if change]
 
-    def _add(self, kind: type, name: str, cell: NotebookNode) -> str:
+    def _add(self, kind: type, name: str, cell: NotebookNode) -> Note | None:
         is_scored = kind is not api.SolutionCell
         scoring = {"max_score": _points(cell), "cell_type": cell.cell_type} if is_scored else {}
         row = kind(name=name, notebook=self.notebook, **scoring)
@@ -88,22 +129,22 @@ class _NotebookSync:
             for entry in _entries_of(kind):
                 fields = self._take_retired(submitted, name, BY_A_PERSON[entry])
                 self.db.add(entry(cell_id=row.id, notebook=submitted, **fields))
-        return f"'{name}' is new, and worth {_points(cell):g}." if is_scored else ""
+        return _change(NoteKind.CELL_ADDED, name, points=_points(cell)) if is_scored else None
 
-    def _update(self, row: Any, cell: NotebookNode) -> str:
+    def _update(self, row: Any, cell: NotebookNode) -> Note | None:
         if isinstance(row, api.SolutionCell):
-            return ""
+            return None
         old, new = row.max_score, _points(cell)
         row.max_score, row.cell_type = new, cell.cell_type
         if old == new:
-            return ""
+            return None
         too_high = [grade for grade in row.grades if (grade.manual_score or 0) > new]
         for grade in too_high:
             grade.needs_manual_grade = True
-        review = f" Up for review, as they are higher: {counted(len(too_high), 'mark')}."
-        return f"'{row.name}' is worth {new:g}, not {old:g}." + (review if too_high else "")
+        kind = NoteKind.POINTS_BELOW_MARKS if too_high else NoteKind.POINTS_CHANGED
+        return _change(kind, row.name, old=old, new=new, marks=len(too_high))
 
-    def _drop(self, row: Any) -> str:
+    def _drop(self, row: Any) -> Note | None:
         kept = 0
         for entry, names in BY_A_PERSON.items():
             for found in self.db.scalars(select(entry).filter_by(cell_id=row.id)).all():
@@ -116,10 +157,12 @@ class _NotebookSync:
         self.db.delete(row)
         self.db.flush()
         if kept:
-            return f"'{row.name}' is dropped. Its {kept} marks or comments return if it does."
-        return "" if isinstance(row, api.SolutionCell) else f"'{row.name}' is dropped."
+            return _change(NoteKind.CELL_DROPPED_WITH_MARKS, row.name, marks=kept)
+        return (
+            None if isinstance(row, api.SolutionCell) else _change(NoteKind.CELL_DROPPED, row.name)
+        )
 
-    def _sync_text(self) -> Iterator[str]:
+    def _sync_text(self) -> Iterator[Note]:
         """Stock nbgrader restores tests from these."""
         stored = {row.name: row for row in self.notebook.source_cells}
         for name in stored.keys() - self.cells.keys():
@@ -127,7 +170,7 @@ class _NotebookSync:
         for name, cell in self.cells.items():
             row = stored.get(name) or api.SourceCell(name=name, notebook=self.notebook)
             if name in stored and row.source != cell.source:
-                yield f"The text of '{name}' has changed."
+                yield _change(NoteKind.TEXT_CHANGED, name)
             row.cell_type, row.source, row.locked = (
                 cell.cell_type,
                 cell.source,
@@ -158,6 +201,10 @@ class _NotebookSync:
             return {}
         self.db.execute(retired_marks.update().filter_by(**key).values(dict.fromkeys(names)))
         return {name: row[name] for name in names}
+
+
+def _change(kind: NoteKind, cell: str, **details: float) -> Note:
+    return Note(kind, {"cell": cell, **details})
 
 
 def _entries_of(kind: type) -> list[type]:

@@ -1,5 +1,6 @@
 """What is in `submitted/` now."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -21,10 +22,13 @@ class SubmittedFolder:
     problem: str = ""  # why it cannot be graded, whatever it holds
 
 
-def handed_in(course: Course, assignment: str) -> dict[str, SubmittedFolder]:
+def handed_in(
+    course: Course, assignment: str, only: Collection[str] | None = None
+) -> dict[str, SubmittedFolder]:
     return {
         printable(student): _look_at(course.submitted(student, assignment))
         for student in course.submitters(assignment)
+        if only is None or printable(student) in only
     }
 
 

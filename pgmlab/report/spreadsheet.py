@@ -3,9 +3,7 @@
 import csv
 import io
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
-from pgmlab.files import write_atomically
 from pgmlab.record.scorecard import Scorecard
 
 FORMULA_STARTS = ("=", "+", "-", "@")
@@ -16,20 +14,20 @@ def as_text(value: str) -> str:
     return f"'{value}" if value.lstrip().startswith(FORMULA_STARTS) else value
 
 
-def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def as_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
     """None is written as an empty cell."""
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(header)
     writer.writerows([as_text(v) if isinstance(v, str) else v for v in row] for row in rows)
-    write_atomically(path, text.getvalue().encode())
+    return text.getvalue().encode()
 
 
-def write_marks(path: Path, found: Iterable[Scorecard]) -> None:
+def marks_as_csv(found: Iterable[Scorecard]) -> bytes:
     def number(value: float | None) -> float | None:
         return int(value) if value is not None and value == int(value) else value
 
     rows = (
         [s.student, s.assignment, s.status, number(s.score), number(s.max_score)] for s in found
     )
-    write_csv(path, ["student", "assignment", "status", "score", "max_score"], rows)
+    return as_csv(["student", "assignment", "status", "score", "max_score"], rows)

@@ -11,6 +11,19 @@ CHOSEN = "'{path}' was graded rather than {paths}: "
 MOST_LISTED = 6
 NOTES = {
     NoteKind.QUOTED: "{text}",
+    NoteKind.CELL_ADDED: "'{cell}' is new, and worth {points:g}.",
+    NoteKind.CELL_DROPPED: "'{cell}' is dropped.",
+    NoteKind.CELL_DROPPED_WITH_MARKS: (
+        "'{cell}' is dropped. Its {marks} marks or comments return if it does."
+    ),
+    NoteKind.CELLS_MOVED: "The questions of {old} are now in {new}. Their marks went with them.",
+    NoteKind.POINTS_CHANGED: "'{cell}' is worth {new:g}, not {old:g}.",
+    NoteKind.POINTS_BELOW_MARKS: (
+        "'{cell}' is worth {new:g}, not {old:g}. Marks above that are up for review: {marks}."
+    ),
+    NoteKind.TEXT_CHANGED: "The text of '{cell}' has changed.",
+    NoteKind.ASSIGNMENT_RENAMED: "It was called {old}. Its marks, dates and groups came with it.",
+    NoteKind.STUDENT_RENAMED: "The work of {old} is now in the folder of {new}. So are its marks.",
     NoteKind.IDENTIFIER_BLANK: "The identifier is blank." + ON_ITS_NUMBERS,
     NoteKind.IDENTIFIER_NOT_OWN: "The identifier is not the student's own." + ON_ITS_NUMBERS,
     NoteKind.IDENTIFIER_NOT_OWN_AND_SHARED: (

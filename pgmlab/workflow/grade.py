@@ -2,8 +2,6 @@
 
 import contextlib
 import functools
-import json
-import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -11,23 +9,22 @@ from typing import TYPE_CHECKING
 from nbgrader.api import Gradebook
 
 from pgmlab.assignment import Assignment
-from pgmlab.course.fingerprint import assignment_version
 from pgmlab.course.folder import Course
-from pgmlab.course.source import read_source
 from pgmlab.errors import CourseError
-from pgmlab.files import write_folder
 from pgmlab.judge.model_answers import model_answers, submission_with
 from pgmlab.judge.pool import Job, Pool
 from pgmlab.judge.result import Result
 from pgmlab.judge.scoring import MISSING_PIECE
+from pgmlab.notes import Note
 from pgmlab.progress import Progress, no_progress
 from pgmlab.record.gradebook import open_gradebook
-from pgmlab.record.recorder import Recorder, enrol
+from pgmlab.record.recorder import enrol
 from pgmlab.record.scorecard import Scorecard, scorecards
-from pgmlab.record.structure import sync_structure
 from pgmlab.record.submitted import SubmittedFolder, handed_in
 from pgmlab.text import printable
 from pgmlab.workflow.feedback import write_feedback
+from pgmlab.workflow.recording import ResultWriter, prepare
+from pgmlab.workflow.renames import follow_renamed_assignment, follow_renamed_students
 
 if TYPE_CHECKING:
     from pgmlab.cluster.pool import ClusterPool
@@ -51,7 +48,7 @@ class Outcome:
     scorecards: list[Scorecard] = field(default_factory=list)
     graded_now: set[str] = field(default_factory=set)
     scores_before: dict[str, float] = field(default_factory=dict)  # automatic ones
-    changes: list[str] = field(default_factory=list)
+    changes: list[Note] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
 
 
@@ -85,6 +82,8 @@ class _Grading:
         present = handed_in(self.course, self.name)
         if not present:
             return outcome
+        outcome.changes += follow_renamed_assignment(self.course, self.gradebook, self.name)
+        outcome.changes += follow_renamed_students(self.course, self.gradebook, self.name, present)
         outcome.scorecards = scorecards(self.course, self.gradebook, self.name, present)
         due = [card.own for card in outcome.scorecards if self._is_due(card.own)]
         if due:
@@ -105,37 +104,31 @@ class _Grading:
             return False
         if self.settings.force or result is None or result.is_course_fault:
             return True
+        if card.is_outdated:
+            return True
         if card.cause:
             return card.cause.calls_for_grading
         folder = self.course.autograded(card.student, self.name)
         return not all((folder / f"{mark.notebook}.ipynb").exists() for mark in result.marks[:1])
 
     def _grade(self, due: dict[str, SubmittedFolder], outcome: Outcome) -> None:
-        assignment, version = None, ""
+        prepared = None
         try:
-            # Taken first: an edit made while grading then counts as a change.
-            version = assignment_version(self.course, self.name)
             self.pool().start()
-            source = read_source(self.course, self.name)
-            outcome.changes = sync_structure(self.gradebook, source)
-            assignment = source.assignment
-            self._require_sound(assignment)
-            results = self._results(assignment, due)
+            prepared = prepare(self.course, self.gradebook, self.name)
+            outcome.changes += prepared.changes
+            self._require_sound(prepared.assignment)
+            results = self._results(prepared.assignment, due)
         except CourseError as fault:
             failure = Result(cause=str(fault), is_course_fault=True)
             results = ((student, failure) for student in due)
 
-        recorder = Recorder(self.gradebook, self.name, assignment)
+        confined = bool(self.settings.landlock or self.settings.scheduler)
+        writer = ResultWriter(self.course, self.gradebook, self.name, prepared, confined)
         for student, result in self.settings.progress(results, len(due), self.name):
             if result.is_course_fault and result.cause not in outcome.faults:
                 outcome.faults.append(result.cause)
-            self._replace_output(student, result)
-            provenance = {
-                "submission_version": due[student].version,
-                "assignment_version": version,
-                "confined": bool(self.settings.landlock or self.settings.scheduler),
-            }
-            recorder.record(student, result, provenance)
+            writer.write(student, due[student].version, result)
 
     def _require_sound(self, assignment: Assignment) -> None:
         """Tests that the model solution fails would fail the class for no fault of its own."""
@@ -163,14 +156,3 @@ class _Grading:
         yield from (
             (student, Result(work.problem)) for student, work in due.items() if work.problem
         )
-
-    def _replace_output(self, student: str, result: Result) -> None:
-        """Before the record, so that no old feedback can stand beside new marks."""
-        autograded = self.course.autograded(student, self.name)
-        for folder in (self.course.feedback(student, self.name), autograded):
-            if folder.exists():
-                shutil.rmtree(folder)
-        notebooks = {
-            f"{name}.ipynb": json.dumps(nb).encode() for name, nb in result.notebooks.items()
-        }
-        write_folder(autograded, result.attached | notebooks)

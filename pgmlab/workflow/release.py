@@ -3,26 +3,47 @@
 from collections.abc import Sequence
 
 import nbformat
+from nbgrader.api import Gradebook
 
 from pgmlab.course.folder import Course
 from pgmlab.course.source import Source, read_source
 from pgmlab.files import write_folder
+from pgmlab.notes import Note
 from pgmlab.progress import Progress, no_progress
 from pgmlab.record.gradebook import open_gradebook
+from pgmlab.record.releases import remember_release, was_handed_out
 from pgmlab.record.structure import sync_structure
+from pgmlab.transports.exchange.folders import configured_exchange
+from pgmlab.workflow.renames import follow_renamed_assignment
 
 
 def release(
     course: Course, names: Sequence[str], progress: Progress = no_progress
-) -> dict[str, list[str]]:
+) -> dict[str, list[Note]]:
     """Returns what changed in each assignment. A faulty source leaves its release as it was."""
     changes = {}
     with course.exclusive(), open_gradebook(course) as gradebook:
         for name in progress(names, len(names), "Releasing"):
             source = read_source(course, name)
-            changes[name] = sync_structure(gradebook, source)
+            changes[name] = follow_renamed_assignment(course, gradebook, name)
+            changes[name] += sync_structure(gradebook, source)
+            remember_release(gradebook, name, course.release(name))  # students may hold it
             write_folder(course.release(name), released_folder(source))
+            remember_release(gradebook, name, course.release(name))
     return changes
+
+
+def note_handed_out(course: Course, names: Sequence[str]) -> None:
+    with open_gradebook(course) as gradebook:
+        for name in names:
+            remember_release(gradebook, name, course.release(name), handed_out=True)
+
+
+def is_held(course: Course, gradebook: Gradebook, name: str) -> bool:
+    """Whether students are known to have the assignment."""
+    exchange = configured_exchange(course)
+    is_published = bool(exchange and (exchange.outbound / name).is_dir())
+    return is_published or bool(course.submitters(name)) or was_handed_out(gradebook, name)
 
 
 def drifted(course: Course, names: Sequence[str]) -> list[str]:

@@ -11,7 +11,6 @@ from pgmlab.judge.result import CellResult
 from pgmlab.record.gradebook import open_gradebook
 from pgmlab.report.class_report import class_report
 from pgmlab.report.class_statistics import Distribution, Question, suspects
-from pgmlab.workflow.status import status
 from tests.support import (
     EX03,
     REPOSITORY,
@@ -20,6 +19,7 @@ from tests.support import (
     grade,
     run,
     scorecard_of,
+    status,
     submit,
 )
 
@@ -89,7 +89,7 @@ def test_status_names_everyone_who_needs_something(graded):
 
 
 def test_status_follows_the_week_and_its_corrections(course, taught):
-    assert status(course, [EX03], False).endswith(f"Next: pgmlab release {EX03} --zip")
+    assert f"Next: pgmlab release {EX03} --zip" in status(course, [EX03], False)
     mark_all(taught, 2)
     assert next_step(taught).startswith(f"return {EX03} --zip")
     submit(taught, "absent")

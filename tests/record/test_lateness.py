@@ -45,7 +45,7 @@ def test_penalties_follow_nbgraders_due_date_extension_and_plugin(course):
 
     early, late, odd = grade(course).scorecards
     assert (early.score, late.score, late.raw_score, late.seconds_late) == (10, 0, 10, 60)
-    assert odd.score is None and "no date" in odd.cause
+    assert odd.score is None and "no date" in odd.result.cause
 
     give_mark(course, "late", "interpretation", 2)
     assert scorecard_of(course, "late").score == 0

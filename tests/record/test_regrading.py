@@ -5,6 +5,7 @@ import os
 import pytest
 
 from pgmlab.commands.summary import summary
+from pgmlab.report.wording import note_in_words
 from pgmlab.workflow.release import release
 from tests.notebooks import WRONG_M_STEP
 from tests.support import (
@@ -137,7 +138,7 @@ def test_a_corrected_assignment_loses_no_mark_and_no_score_exceeds_its_maximum(c
         cells.remove(cell_named(cells, "test_far_points"))
 
     edit_source(course, correct)
-    changes = release(course, [EX03])[EX03]
+    changes = list(map(note_in_words, release(course, [EX03])[EX03]))
     assert "'test_far_points' is dropped." in changes
     assert any("'interpretation' is worth 1, not 2" in change for change in changes)
     ada, blank = grade(course).scorecards
@@ -190,7 +191,7 @@ def test_identifiers_that_are_blank_shared_or_anothers_are_flagged_and_still_mar
         submit(course, student, student_id=f"student_id = {identifier}")
     found = grade(course).scorecards
     assert [card.score for card in found] == [10] * 5
-    assert ["".join(card.flags).split(".")[0] for card in found] == [
+    assert ["".join(map(note_in_words, card.flags)).split(".")[0] for card in found] == [
         "",
         "The identifier is shared with another submission",
         "The identifier is not the student's own, and is shared",

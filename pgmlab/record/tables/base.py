@@ -10,7 +10,7 @@ from sqlalchemy import (
     Table,
 )
 
-FORMAT = 1
+FORMAT = 2
 metadata = MetaData()
 
 # Without these, finding one submission's marks reads those of the whole course.

@@ -1,6 +1,6 @@
 """What grading found."""
 
-from sqlalchemy import JSON, Boolean, Column, DateTime, Float, String, Table, Text
+from sqlalchemy import JSON, Boolean, Column, DateTime, Float, Integer, String, Table, Text
 
 from pgmlab.record.tables.base import keys, metadata
 
@@ -32,4 +32,15 @@ retired_marks = Table(
     Column("manual_score", Float),
     Column("extra_credit", Float),
     Column("manual_comment", Text),
+)
+
+# Every release of an assignment, as students may hold any of them.
+releases = Table(
+    "pgmlab_release",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("assignment", String(128), nullable=False, index=True),
+    Column("digest", String(64), nullable=False),
+    Column("texts", JSON, nullable=False),  # by notebook, then by the cell's label
+    Column("is_handed_out", Boolean, nullable=False, default=False),
 )

@@ -26,8 +26,7 @@ from pgmlab.transports.exchange.give_back import give_back
 from pgmlab.transports.exchange.publish import publish
 from pgmlab.workflow.give_back import ready_feedback
 from pgmlab.workflow.release import release
-from pgmlab.workflow.status import status
-from tests.support import EX03, edit_notebook, files_of, give_mark, grade
+from tests.support import EX03, edit_notebook, files_of, give_mark, grade, status
 
 NOTEBOOK = f"{EX03}.ipynb"
 
