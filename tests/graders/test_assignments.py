@@ -3,14 +3,14 @@
 import ast
 import functools
 import importlib
-import json
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 
 import nbformat
 import pytest
 from nbclient import NotebookClient
 
+from docs.generate import course_page
 from pgmlab.course.folder import Course
 from pgmlab.course.source import read_source
 from pgmlab.grading.functions import Property
@@ -170,23 +170,6 @@ def test_right_answers_to_random_criteria_pass_under_200_seeds(assignment):
     assert "clean" in run("pgmlab", *arguments, cwd=REPOSITORY, timeout=None).stdout
 
 
-def test_every_outcome_has_graded_work_and_the_course_page_says_which():
-    served = defaultdict(set)
-    for name in NAMES:
-        (path,) = COURSE.source_notebooks(name)
-        for outcome in json.loads(path.read_bytes())["metadata"]["pgmlab"]["outcomes"]:
-            served[str(outcome)].add(name.partition("_")[0])
-    titles = json.loads((REPOSITORY / "source" / "outcomes.json").read_bytes())
+def test_the_tables_of_the_course_page_are_current():
     page = (REPOSITORY / "docs" / "course.md").read_text(encoding="utf-8")
-    section = page.partition("## Learning outcomes")[2].partition("\n## ")[0]
-    rows = re.findall(r"(?m)^\| (\d+) \| (.+) \| (.+) \|$", section)
-    listed = {key: (title, set(names.split(", "))) for key, title, names in rows}
-    assert listed == {key: (titles[key], served[key]) for key in titles.keys() | served.keys()}
-
-
-def test_the_course_table_describes_it(assignment):
-    about = assignment.notebooks[0].metadata["pgmlab"]
-    points = f"{assignment.max_score:g} | {assignment.automatic_points:g}"
-    row = f"| `{assignment.name}` | {about['topic']} | {about['level']} | {about['minutes']} "
-    row += f"| {points} | {about['chapter']} | {', '.join(map(str, about['outcomes']))} |"
-    assert row in (REPOSITORY / "docs" / "course.md").read_text(encoding="utf-8")
+    assert page == course_page(map(assignment_named, NAMES)), "Run: python docs/generate.py"
