@@ -4,14 +4,19 @@ Only the instructor says who is in a group, so nothing that a student types move
 """
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
+from nbgrader.api import Gradebook
 from sqlalchemy import select
 
+from pgmlab.errors import UserError
 from pgmlab.notes import Note, NoteKind
 from pgmlab.record.causes import Cause
+from pgmlab.record.gradebook import transaction
+from pgmlab.record.settings import put, rows_of
 from pgmlab.record.tables.people import members
 
 if TYPE_CHECKING:
@@ -78,3 +83,33 @@ def _version(work: "Scorecard") -> str:
     if work.handed_in:
         return work.handed_in.version
     return work.record.submission_version if work.record else work.student
+
+
+def replace_groups(gradebook: Gradebook, assignment: str, groups: Mapping[str, str]) -> set[str]:
+    """`groups` has each student's. Returns the students whose partners are not as they were."""
+    with transaction(gradebook):
+        rows = rows_of(gradebook, members, assignment=assignment)
+        before, after = _partners({row.student: row.group_name for row in rows}), _partners(groups)
+        changed = {s for s in before.keys() | after.keys() if before.get(s) != after.get(s)}
+        for student in changed:
+            gradebook.db.execute(members.delete().filter_by(assignment=assignment, student=student))
+        for student, name in groups.items():
+            put(gradebook, members, {"assignment": assignment, "student": student}, group_name=name)
+    return changed
+
+
+def take(gradebook: Gradebook, assignment: str, student: str) -> None:
+    """Make this member's work the one that counts for their group."""
+    with transaction(gradebook):
+        rows = rows_of(gradebook, members, assignment=assignment, student=student)
+        if not rows:
+            raise UserError(f"{student} is in no group for {assignment}.")
+        update = members.update().filter_by(assignment=assignment, group_name=rows[0].group_name)
+        gradebook.db.execute(update.values(is_taken=members.c.student == student))
+
+
+def _partners(groups: Mapping[str, str]) -> dict[str, set[str]]:
+    by_name = defaultdict(set)
+    for student, name in groups.items():
+        by_name[name].add(student)
+    return {student: by_name[name] for student, name in groups.items()}

@@ -3,24 +3,55 @@
 import itertools
 import tempfile
 from collections.abc import Mapping
+from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from pgmlab.course.folder import Course
 from pgmlab.errors import UserError
-from pgmlab.intake.walking import LONGEST_NAME
+from pgmlab.intake.files import EXCHANGE_FILES, TIMESTAMP
+from pgmlab.intake.walking import is_safe_path, walk_folder
+from pgmlab.record.dates import parse_utc
 
 REPLACED = "replaced"
+SECRET_FILE = "submission_secret.txt"  # by which the exchange returns feedback
 LONGEST_ID = 128  # nbgrader's column
 Change = Literal["new", "updated", "unchanged"]
 
 
+def store_hand_in(
+    course: Course,
+    student: str,
+    assignment: str,
+    files: Mapping[str, bytes],
+    arrived: datetime,
+    secret: bytes = b"",
+    keeps_old: bool = True,
+) -> Change:
+    """Make a student's own files their submission, as of `arrived`. See `store_submission`.
+
+    `secret` is the exchange's, for work that came through it.
+    """
+    stored = {stored_name(name): content for name, content in files.items()}
+    if len(stored) < len(files):
+        raise UserError(f"Two files of {student} would be stored under one name.")
+    stored[TIMESTAMP] = stamp(arrived)
+    if secret:
+        stored[SECRET_FILE] = secret
+    return store_submission(course, student, assignment, stored, keeps_old)
+
+
 def store_submission(
-    course: Course, student: str, assignment: str, files: Mapping[str, bytes]
+    course: Course,
+    student: str,
+    assignment: str,
+    files: Mapping[str, bytes],
+    keeps_old: bool = True,
 ) -> Change:
     """Make these files, timestamp.txt included, the submission. Hold `course.exclusive()`.
 
     The old one moves to replaced/<student>/<assignment>/<n>/. A kill leaves no half of either.
+    Only a caller that has its own copy of the old one may turn `keeps_old` off.
     """
     if not is_usable_id(student):
         raise UserError(f"{student!r} cannot be a student's id, as it cannot name a folder.")
@@ -37,7 +68,9 @@ def store_submission(
         for name, content in files.items():
             (staged / name).parent.mkdir(parents=True, exist_ok=True)
             (staged / name).write_bytes(content)
-        if not is_new:
+        if not is_new and not keeps_old:
+            folder.rename(Path(scratch, ".old"))
+        elif not is_new:
             shelf = course.root / REPLACED / student / assignment
             shelf.mkdir(parents=True, exist_ok=True)
             places = (shelf / str(number) for number in itertools.count(1))
@@ -47,15 +80,26 @@ def store_submission(
 
 
 def stored_files(folder: Path) -> dict[str, bytes]:
-    paths = (path for path in folder.rglob("*") if path.is_file() and not path.is_symlink())
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+    entries = walk_folder(folder) if folder.is_dir() else ()
+    return {entry.path: entry.read() for entry in entries if not entry.obstacle}
 
 
-def is_safe_path(name: str) -> bool:
-    """Whether it stays inside the folder that it is joined to, and can be written there."""
-    parts = PurePosixPath(name).parts
-    is_too_long = any(len(part.encode(errors="replace")) > LONGEST_NAME for part in parts)
-    return bool(parts) and not (name[0] == "/" or ".." in parts or "\0" in name or is_too_long)
+def stamp(moment: datetime) -> bytes:
+    """What timestamp.txt holds. A time without a zone is in UTC."""
+    return f"{parse_utc(moment):%Y-%m-%d %H:%M:%S.%f} UTC".encode()
+
+
+def read_stamp(content: bytes) -> datetime | None:
+    try:
+        return parse_utc(content.decode(errors="replace") or None)
+    except ValueError:
+        return None
+
+
+def stored_name(file: str) -> str:
+    """A student's own timestamp.txt must not date their work."""
+    first, slash, rest = PurePosixPath(file).as_posix().partition("/")
+    return f"{'handed-in-' if first.casefold() in EXCHANGE_FILES else ''}{first}{slash}{rest}"
 
 
 def is_usable_id(student: str) -> bool:
