@@ -1,9 +1,11 @@
 """`Pool`'s interface, over a cluster. Each job goes to one checked worker, and to another if that
 one is lost: left to itself, Dask would hand submissions to any worker that joins."""
 
+import contextlib
+import functools
 import time
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,12 +14,16 @@ from typing import Any, TypeVar
 from pgmlab.cluster import worker
 from pgmlab.cluster.checked_workers import ROLL_CALL_SECONDS, CheckedWorkers, Member
 from pgmlab.cluster.connection import Connection
+from pgmlab.cluster.course_copy import course_files
 from pgmlab.errors import Unreadable
 from pgmlab.intake.files import SubmittedFiles, read_folder
-from pgmlab.judge.pool import Job
+from pgmlab.judge.pool import Job, Pool
 from pgmlab.judge.result import Result
+from pgmlab.limits import Limits
+from pgmlab.sandbox.confinement import landlock_abi
 
 Key = TypeVar("Key")
+Value = TypeVar("Value")
 JOBS_AHEAD = 2  # per thread; so memory does not grow with the class
 ATTEMPTS = 3
 
@@ -27,14 +33,16 @@ class ClusterPool:
         self.course = course
         self.connection = Connection(address)
         self.checked: CheckedWorkers | None = None
+        self.closing = contextlib.ExitStack()
 
     def __enter__(self) -> "ClusterPool":
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, *error: Any) -> None:
         if self.checked:
             self.checked.dismiss()
         self.connection.close()
+        self.closing.__exit__(*error)
 
     def start(self) -> None:
         """Start to bring the workers the course as it is now, while the caller goes on."""
@@ -55,17 +63,18 @@ class ClusterPool:
         assert self.checked
         return _Batch(self.checked, jobs).results()
 
+    def run(self, limits: Limits, function: Callable[..., Value], *arguments: Any) -> Value:
+        return self._local.run(limits, function, *arguments)
 
-def course_files(root: Path) -> dict[str, bytes]:
-    """The graders, the reference, and each grader's own folder of `source/`."""
-    sources = [root / "source" / grader.stem for grader in (root / "graders").glob("*.py")]
-    return {
-        path.relative_to(root).as_posix(): path.read_bytes()
-        for folder in (root / "graders", root / "reference", *sources)
-        for path in folder.rglob("*")
-        if path.is_file()
-        and not any(part.startswith((".", "__pycache__")) for part in path.relative_to(root).parts)
-    }
+    def run_all(
+        self, limits: Limits, function: Callable[..., Value], calls: Iterable[tuple[Key, tuple]]
+    ) -> Iterator[tuple[Key, Value | Exception]]:
+        return self._local.run_all(limits, function, calls)
+
+    @functools.cached_property
+    def _local(self) -> Pool:
+        """For our own work on students' content, such as feedback, which needs our disk."""
+        return self.closing.enter_context(Pool(self.course, landlock_abi()))
 
 
 @dataclass

@@ -8,7 +8,7 @@ from pgmlab import __version__
 from pgmlab.sandbox.readable import PACKAGE
 
 LIBRARIES = "distributed ipython matplotlib networkx numpy pandas scikit-learn scipy torch"
-RUN_BY_WORKERS = (".", "cluster", "grading", "intake", "judge", "sandbox")
+RUN_BY_WORKERS = ". cluster course diagnosis grading intake judge sandbox"
 
 
 def versions() -> dict[str, str]:
@@ -26,7 +26,9 @@ def differences(wanted: dict[str, str]) -> list[str]:
 
 def _code_digest() -> str:
     """Two checkouts can differ under one version number."""
-    paths = [path for part in RUN_BY_WORKERS for path in sorted((PACKAGE / part).glob("*.py"))]
+    paths = [
+        path for part in RUN_BY_WORKERS.split() for path in sorted((PACKAGE / part).glob("*.py"))
+    ]
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:8]
 
 

@@ -13,13 +13,14 @@ from pathlib import Path
 from distributed import get_worker
 
 from pgmlab.cluster.versions import differences
+from pgmlab.errors import UserError
 from pgmlab.files import write_folder
 from pgmlab.judge.pool import Job, Pool
 from pgmlab.judge.result import Result
 from pgmlab.limits import Limits
 from pgmlab.sandbox.confinement import landlock_abi
 from pgmlab.sandbox.readable import PACKAGE, readable_paths
-from pgmlab.sandbox.session import Sandbox
+from pgmlab.sandbox.session import Sandbox, check_can_run
 
 IDLE_SECONDS = 600  # a client that was killed never says that it has finished
 KEY_SETTINGS = [
@@ -42,8 +43,15 @@ def enter(run: str, versions: dict[str, str]) -> str:
     return ""
 
 
-def receive(run: str, course: dict[str, bytes]) -> None:
+def receive(run: str, course: dict[str, bytes]) -> str:
+    """Returns why this worker cannot grade the course, if it cannot."""
     write_folder(_runs[run].folder, course)
+    try:
+        check_can_run(_runs[run].folder)
+    except UserError as error:
+        leave(run)
+        return str(error).rstrip(".")
+    return ""
 
 
 def grade(run: str, job: Job) -> Result | None:

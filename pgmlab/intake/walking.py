@@ -22,7 +22,7 @@ from pgmlab.text import printable
 
 DEEPEST_FOLDER = 40
 LONGEST_NAME = 255
-NO_WAIT = os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY
+BY_DESCRIPTOR = hasattr(os, "O_DIRECTORY")  # not on Windows, which grades nothing
 BOUNDED = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # zipfile unpacks the others without limit
 CHANGED = "It changed while it was read."
 
@@ -79,14 +79,14 @@ def walk_folder(
     while pending:
         above, changed = pending.pop()
         children = {}
-        with _opened(root, above, owner) as folder, os.scandir(folder) as found:
+        with _listable(root, above, owner) as folder, os.scandir(folder) as found:
             for child in found:
                 count += 1
                 if most is not None and count > most:
                     raise Unreadable(f"It holds more than {most} files.")
                 if not skip(child.name):
                     children[child.name] = child.stat(follow_symlinks=False)
-            changed = max(changed, os.fstat(folder).st_ctime)
+            changed = max(changed, os.stat(folder).st_ctime)  # noqa: PTH116
         for name, status in sorted(children.items()):
             parts = (*above, name)
             obstacle = _obstacle(status, len(parts), owner)
@@ -129,13 +129,20 @@ def _obstacle(status: os.stat_result, depth: int, owner: int | None) -> Obstacle
     return Obstacle.BAD_PATH if depth > DEEPEST_FOLDER else None
 
 
+def _listable(root: Path, parts: tuple[str, ...], owner: int | None) -> AbstractContextManager:
+    if BY_DESCRIPTOR:
+        return _opened(root, parts, owner)
+    return contextlib.nullcontext(root.joinpath(*parts))
+
+
 @contextlib.contextmanager
 def _opened(root: Path, parts: tuple[str, ...], owner: int | None) -> Iterator[int]:
+    no_link_no_wait = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
     with contextlib.ExitStack() as stack:
         descriptor = os.open(root, os.O_DIRECTORY | (0 if owner is None else os.O_NOFOLLOW))
         stack.callback(os.close, descriptor)
         for part in parts:
-            descriptor = os.open(part, NO_WAIT | os.O_NOFOLLOW, dir_fd=descriptor)
+            descriptor = os.open(part, no_link_no_wait, dir_fd=descriptor)
             stack.callback(os.close, descriptor)
         if owner not in (None, os.fstat(descriptor).st_uid):
             raise Unreadable(CHANGED)
@@ -151,6 +158,10 @@ def _open_file(
         if not os.path.samestat(now, listed) or now.st_ctime_ns != listed.st_ctime_ns:
             raise Unreadable(CHANGED)
 
+    if not BY_DESCRIPTOR:
+        with root.joinpath(*parts).open("rb") as plain:
+            yield plain
+        return
     with _opened(root, parts, owner) as descriptor:
         require_as_listed()
         with os.fdopen(descriptor, "rb", closefd=False) as stream:

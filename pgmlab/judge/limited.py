@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import resource
 import signal
 import time
 from collections.abc import Iterator
@@ -28,6 +27,8 @@ class _OutOfTime(BaseException):
 @contextlib.contextmanager
 def within(limits: Limits) -> Iterator[None]:
     """For a worker's main thread. Compiled code that ignores the timer ends the worker instead."""
+    import resource  # Windows has none
+
     seconds, megabytes = max(limits.cell_seconds, LEAST_SECONDS), max(limits.memory_mb, LEAST_MB)
     in_use = getattr(psutil.Process().memory_info(), "data", None)  # only Linux tells
     signal.signal(signal.SIGPROF, _interrupt)
@@ -47,6 +48,8 @@ def within(limits: Limits) -> Iterator[None]:
 
 
 def _lower(kind: int, value: float, undo: contextlib.ExitStack) -> None:
+    import resource
+
     soft, hard = resource.getrlimit(kind)
     if soft == resource.RLIM_INFINITY or value < soft:
         resource.setrlimit(kind, (math.ceil(value), hard))

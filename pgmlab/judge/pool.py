@@ -17,7 +17,7 @@ from pgmlab.judge.limited import OverLimit
 from pgmlab.judge.result import Result
 from pgmlab.judge.worker import Job, run_job, run_within, start_worker
 from pgmlab.limits import Limits
-from pgmlab.sandbox.session import ONE_THREAD
+from pgmlab.sandbox.session import ONE_THREAD, check_can_run
 
 __all__ = ["Job", "OverLimit", "Pool"]
 
@@ -35,6 +35,7 @@ class Pool:
     """
 
     def __init__(self, course: Path, landlock: int | None, workers: int | None = None) -> None:
+        check_can_run(course)
         self.course, self.workers = course, workers or cpu_count()
         self.new_executor = functools.partial(
             ProcessPoolExecutor,
@@ -130,8 +131,8 @@ class Pool:
 
 
 def _code_stamp(course: Path) -> set[tuple[str, int, int]]:
-    """Changes when a file of the graders or the reference does."""
-    stamp = set()
+    """Changes when a file of the graders or the reference does, or the course's rules."""
+    stamp = {(str(path), path.stat().st_ctime_ns, 0) for path in course.glob("course.toml")}
     for top in ("graders", "reference"):
         for folder, _, names in os.walk(course / top):
             for path in (f"{folder}/{name}" for name in names if name.endswith((".py", ".json"))):

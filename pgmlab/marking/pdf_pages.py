@@ -5,7 +5,6 @@ A process of its own, confined like student code, as the file is a student's.
 
 import base64
 import io
-import resource
 import sys
 import tempfile
 from pathlib import Path
@@ -24,6 +23,8 @@ def main(course: Path, pages: int) -> None:
     Image.preinit()
     content = sys.stdin.buffer.read()
     if abi := landlock_abi():
+        import resource  # Windows has none
+
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
         with tempfile.TemporaryDirectory() as scratch:  # gone again: there is nowhere to write
             confinement = Confinement(abi, course, Path(scratch))

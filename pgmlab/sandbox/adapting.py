@@ -10,6 +10,7 @@ from pgmlab.sandbox import drawing, pools
 CHANGES: dict[str, Callable[[Any], None]] = {
     "concurrent.futures.process": pools.serial_executor,
     "matplotlib.pyplot": drawing.ration_matplotlib,
+    "multiprocessing": pools.serverless_manager,
     "multiprocessing.heap": pools.shared_values_in_scratch,
     "multiprocessing.pool": pools.serial_pool,
     "networkx": drawing.ration_networkx,

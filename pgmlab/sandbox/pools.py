@@ -10,6 +10,7 @@ import mmap
 from typing import Any
 
 from pgmlab.sandbox import libc
+from pgmlab.sandbox.manager import Manager
 
 SEMAPHORE_BYTES = 64
 
@@ -19,6 +20,11 @@ def always_fork(context: Any) -> None:
     fork = context._concrete_contexts["fork"]
     context._concrete_contexts.update(spawn=fork, forkserver=fork)
     context._default_context._default_context = fork
+
+
+def serverless_manager(package: Any) -> None:
+    package.Manager = Manager
+    package.context.BaseContext.Manager = staticmethod(Manager)
 
 
 def unnamed_semaphores(native: Any) -> None:

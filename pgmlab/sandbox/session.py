@@ -144,6 +144,8 @@ class Child:
         except Stopped as stop:
             raise SandboxError(f"The sandbox could not confine a run: it {stop}.") from stop
         if fault:
+            self.end()
+            self.sandbox.close()  # new rules may match again, if a folder was only replaced
             raise SandboxError(
                 f"The sandbox does not work here: confined code {fault}. Landlock misbehaves on "
                 "some network and shared file systems. Keep Python, the course, its read-only "

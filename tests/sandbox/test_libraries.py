@@ -71,6 +71,25 @@ ORDINARY = {
         assert [queue.get(), queue.get()] == ["done"] * 2 and count.value == 1000
         for worker in workers: worker.join()
     """,
+    "managers": """
+        import multiprocessing as mp
+        def note(seen, queue, lock, n):
+            with lock: seen[n] = n; queue.put(n)
+        with mp.Manager() as manager, mp.Pool() as pool:
+            shared = manager.dict(), manager.Queue(), manager.Lock()
+            other = mp.Process(target=note, args=(*shared, 1)); other.start(); other.join()
+            pool.apply(note, (*shared, 2))
+            assert dict(shared[0]) == {1: 1, 2: 2} and sorted(shared[0].values()) == [1, 2]
+            assert [shared[1].get(), shared[1].get_nowait(), shared[1].empty()] == [1, 2, True]
+            total = manager.Value("i", 1); total.value += 1
+            assert total.value == 2 and list(manager.list("ab")) == ["a", "b"]
+    """,
+    "torch's own": """
+        import torch, torch.multiprocessing as mp
+        with mp.Pool(2) as pool:
+            assert pool.map(torch.sum, [torch.ones(2)]) == [2]
+        torch.save(torch.ones(1), "a.pt"); assert torch.load("a.pt") == 1
+    """,
     "joblib": """
         from joblib import Parallel, delayed
         for backend in (None, "loky", "threading", "multiprocessing"):

@@ -3,7 +3,6 @@
 import contextlib
 import hashlib
 import os
-import pwd
 import stat
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
@@ -93,6 +92,8 @@ class _Inbox:
 
     def _owner(self, entry: Entry) -> str | None:
         try:
+            import pwd  # Windows has none
+
             owner = pwd.getpwuid(entry.uid).pw_name
         except KeyError:
             owner = ""
@@ -175,6 +176,8 @@ def _stored_time(folder: Path) -> datetime | None:
 def _has_private_home(student: str) -> bool:
     """Their work is there, and so is the secret that names their feedback."""
     try:
+        import pwd
+
         return not Path(pwd.getpwnam(student).pw_dir).stat().st_mode & stat.S_IXOTH
     except OSError:
         return True

@@ -20,7 +20,6 @@ from pgmlab.record.dates import parse_utc
 from pgmlab.text import printable
 
 DEEPEST_FOLDER = 12
-NO_LINK_NO_WAIT = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
 
 
 @dataclass(frozen=True)
@@ -136,7 +135,8 @@ class _Reader:
 
 @contextlib.contextmanager
 def _opened(path: Path | str, parent: int | None, flags: int = 0) -> Iterator[int]:
-    descriptor = os.open(path, NO_LINK_NO_WAIT | flags, dir_fd=parent)
+    no_link_no_wait = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
+    descriptor = os.open(path, no_link_no_wait | flags, dir_fd=parent)
     try:
         yield descriptor
     finally:
