@@ -1,73 +1,77 @@
-"""A student's feedback on one notebook: a page with no script, that fetches nothing."""
+"""From a scorecard to what its student is told."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from datetime import timedelta
-from typing import Any
 
 from pgmlab.judge.result import CellResult
 from pgmlab.record.recorder import cell_key
-from pgmlab.record.rubric import Explanation
-from pgmlab.record.scorecard import CellScore, Scorecard
-from pgmlab.report.pages import render
+from pgmlab.record.scorecard import Scorecard
+from pgmlab.report.feedback_page import Feedback, Line
 from pgmlab.report.verdicts import COURSE_FAULT, VERDICTS
 from pgmlab.report.wording import note_in_words, why_not_graded
 
 
-@dataclass(frozen=True)
-class Line:
-    """One cell's points, as the student is told."""
-
-    mark: CellResult
-    cell: CellScore
-    explanation: Explanation | None
-
-    @property
-    def is_by_a_person(self) -> bool:
-        return self.cell.manual is not None and not self.cell.is_under_review
-
-    @property
-    def verdict(self) -> str:
-        if self.cell.is_waiting:
-            return "Not marked yet"
-        return "Marked" if self.is_by_a_person else VERDICTS[self.mark.status]
-
-    @property
-    def tone(self) -> str:
-        if self.cell.is_waiting or (self.mark.status == "not_attempted" and not self.cell.score):
-            return "open"
-        return "good" if (self.cell.score or 0) >= self.cell.points else "bad"
-
-
-def feedback_page(card: Scorecard, notebook: str, autograded: dict[str, Any] | None) -> str:
+def feedback_on(card: Scorecard, notebook: str) -> Feedback:
     result = card.result
     assert result
-    lines = {
-        mark.name: Line(mark, card.cells[key], card.explanations.get(key))
-        for mark in ([] if card.cause else result.marks)
-        if mark.notebook == notebook and mark.points
-        for key in [cell_key(notebook, mark.name)]
-    }
+    graded_at = str(card.record.graded_at)
+    page = Feedback(card.student, card.assignment, notebook, graded_at, card.group, card.work_of)
+    if card.cause:  # a fault's own words may quote a grader
+        return replace(page, cause=COURSE_FAULT if result.is_course_fault else why_not_graded(card))
     prefix = cell_key(notebook, "")
-    cells = autograded["cells"] if autograded else []
-    return render(
-        "feedback.html.j2",
-        card=card,
-        notebook=notebook,
-        # A fault's own words may quote a grader.
-        cause=COURSE_FAULT if result.is_course_fault else why_not_graded(card),
-        notes=list(map(note_in_words, card.notes)),
-        lines=lines,
+    return replace(
+        page,
+        score=card.score,
+        max_score=card.max_score,
+        raw_score=card.raw_score,
+        is_final=card.status != "needs_marking",
         waiting=sum(cell.points for cell in card.cells.values() if cell.score is None),
         late=timedelta(seconds=round(card.seconds_late)),
-        comments={
-            k.removeprefix(prefix): v for k, v in card.comments.items() if k.startswith(prefix)
+        penalty=card.penalty,
+        notes=list(map(note_in_words, card.notes)),
+        lines={
+            mark.name: _line(card, mark)
+            for mark in result.marks
+            if mark.notebook == notebook and mark.points
         },
-        cells=[cell for cell in cells if not _is_plumbing(cell["metadata"])],
-        file=result.files.get(notebook),
+        comments={
+            key.removeprefix(prefix): comment
+            for key, comment in sorted(card.comments.items())
+            if key.startswith(prefix)
+        },
+        file=result.files.get(notebook, ""),
+        version=card.record.assignment_version,
     )
 
 
-def _is_plumbing(metadata: dict[str, Any]) -> bool:
-    return bool(
-        metadata.get("jupyter", {}).get("source_hidden") and not metadata["pgmlab"]["yours"]
+def _line(card: Scorecard, mark: CellResult) -> Line:
+    key = cell_key(mark.notebook, mark.name)
+    cell, why = card.cells[key], card.explanations.get(key)
+    is_by_a_person = cell.manual is not None and not cell.is_under_review
+    is_replaced = is_by_a_person and mark.is_test and (why or cell.manual != cell.automatic)
+    verdict = "Marked" if is_by_a_person else VERDICTS[mark.status]
+    is_open = cell.is_waiting or (mark.status == "not_attempted" and not cell.score)
+    items = why.items if why else []
+    return Line(
+        mark,
+        verdict="Not marked yet" if cell.is_waiting else verdict,
+        tone="open" if is_open else "good" if (cell.score or 0) >= cell.points else "bad",
+        score=cell.score,
+        points=cell.points,
+        replaced=cell.automatic if is_replaced else None,
+        items=items,
+        adjustment=why.adjustment if why else 0,
+        adjusted_because=_adjusted_because(items, cell.manual, cell.points),
+        reason=why.reason if why else "",
     )
+
+
+def _adjusted_because(
+    items: list[tuple[str, float, bool]], score: float | None, maximum: float
+) -> str:
+    total = sum(points for _, points, has in items if has)
+    if total < 0 and score == 0:
+        return "Held at 0."
+    if total > maximum and score == maximum:
+        return f"Held at the maximum of {maximum:g}."
+    return "Adjusted by the marker."

@@ -1,76 +1,81 @@
 """Keep `feedback/` in step with the gradebook."""
 
-import hashlib
-import json
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
 
+from loky import cpu_count
 from nbgrader.api import Gradebook
-from sqlalchemy import select
 
-from pgmlab import __version__
 from pgmlab.course.folder import Course
 from pgmlab.files import write_folder
 from pgmlab.intake.files import EXCHANGE_FILES
+from pgmlab.judge.pool import Pool
 from pgmlab.progress import Progress, no_progress
 from pgmlab.record.gradebook import open_gradebook
 from pgmlab.record.mirror import mirror_to_nbgrader
 from pgmlab.record.scorecard import Scorecard, scorecards
 from pgmlab.record.submitted import exchange_file
-from pgmlab.record.tables.grading import feedback
-from pgmlab.report.feedback import feedback_page
+from pgmlab.report.feedback import feedback_on
+from pgmlab.report.feedback_page import Feedback, feedback_files
+from pgmlab.report.limited import LIMITS
+
+PAGES_PER_WORKER = 50  # fewer do not repay starting another
 
 
 def refresh_feedback(
-    course: Course, name: str, progress: Progress = no_progress
+    course: Course, name: str, progress: Progress = no_progress, pool: Pool | None = None
 ) -> list[Scorecard]:
     """Without grading anything: for after marking."""
     with course.exclusive(), open_gradebook(course) as gradebook:
         found = scorecards(course, gradebook, name)
-        write_feedback(course, gradebook, found, progress)
+        write_feedback(course, gradebook, found, progress, pool)
     return found
 
 
 def write_feedback(
-    course: Course, gradebook: Gradebook, found: Sequence[Scorecard], progress: Progress
+    course: Course,
+    gradebook: Gradebook,
+    found: Sequence[Scorecard],
+    progress: Progress,
+    pool: Pool | None = None,
 ) -> None:
-    """Rewrite the pages, of one assignment, that are missing or would now read differently."""
+    """Rewrite the pages, of one assignment, that are missing or would now read differently.
+
+    They are rendered by the pool's workers, or by workers that are started for it.
+    """
     if not found:
         return
     name = found[0].assignment
     mirror_to_nbgrader(gradebook, name, list(found))
-    pages = [path.stem for path in course.source_notebooks(name)]
-    query = select(feedback.c.student, feedback.c.digest).filter_by(assignment=name)
-    written = dict(gradebook.db.execute(query).all())
-
-    def is_stale(card: Scorecard) -> bool:
+    notebooks = [path.stem for path in course.source_notebooks(name)]
+    stale = []
+    for card in (card for card in found if card.record):
         folder = course.feedback(card.student, name)
-        is_there = all((folder / f"{page}.html").exists() for page in pages)
-        return not is_there or written.get(card.student) != _digest(card)
-
-    stale = [card for card in found if card.record and is_stale(card)]
-    for card in progress(stale, len(stale), f"{name}: feedback"):
-        files = {f"{page}.html": _page(course, card, page).encode() for page in pages}
-        # The exchange needs these to match feedback with a submission.
-        for file in EXCHANGE_FILES:
-            own = card.own.handed_in
-            if own and (content := exchange_file(own.folder, file)):
-                files[file] = content
-        write_folder(course.feedback(card.student, name), files)
-    for card in stale:
-        key = {"assignment": name, "student": card.student}
-        gradebook.db.execute(feedback.delete().filter_by(**key))
-        gradebook.db.execute(feedback.insert(), key | {"digest": _digest(card)})
-    gradebook.db.commit()
+        pages = [feedback_on(card, notebook) for notebook in notebooks]
+        if not all(page.is_shown_by(folder / f"{page.notebook}.html") for page in pages):
+            stale.append((card, pages))
+    if not stale:
+        return
+    workers = min(cpu_count(), 1 + len(stale) // PAGES_PER_WORKER)
+    with contextlib.nullcontext(pool) if pool else Pool(course.root, None, workers) as pool:
+        rendered = _render(course, pool, stale)
+        for card, files in progress(rendered, len(stale), f"{name}: feedback"):
+            # The exchange needs these to match feedback with a submission.
+            for file in EXCHANGE_FILES:
+                own = card.own.handed_in
+                if own and (content := exchange_file(own.folder, file)):
+                    files[file] = content
+            write_folder(course.feedback(card.student, name), files)
 
 
-def _page(course: Course, card: Scorecard, notebook: str) -> str:
-    folder = course.autograded(card.work_of or card.student, card.assignment)
-    path = folder / f"{notebook}.ipynb"
-    has_work = path.exists() and not card.cause
-    return feedback_page(card, notebook, json.loads(path.read_bytes()) if has_work else None)
-
-
-def _digest(card: Scorecard) -> str:
-    """Of the grading run, and of everything on a page that can change without another."""
-    shown = vars(card) | {"record": card.record.graded_at, "result": None, "personal": None}
-    return hashlib.sha256(ascii([__version__, shown]).encode()).hexdigest()[:16]
+def _render(
+    course: Course, pool: Pool, stale: list[tuple[Scorecard, list[Feedback]]]
+) -> Iterator[tuple[Scorecard, dict[str, bytes]]]:
+    calls = (
+        ((card, pages), (pages, course.autograded(card.work_of or card.student, card.assignment)))
+        for card, pages in stale
+    )
+    for (card, pages), files in pool.run_all(LIMITS, feedback_files, calls):
+        if isinstance(files, Exception):  # the marks still reach the student
+            files = pool.run(LIMITS, feedback_files, pages, None)
+        yield card, files
