@@ -85,6 +85,10 @@ def export(
         str | None,
         typer.Option(metavar="TITLE", help="Canvas's column, if it has another name there."),
     ] = None,
+    by_criterion: Annotated[
+        bool,
+        typer.Option("--by-criterion", help="A row for each criterion, with its diagnosis."),
+    ] = False,
 ) -> None:
     """Write the marks as a plain CSV, or into a sheet from Moodle or Canvas.
 
@@ -94,11 +98,13 @@ def export(
     """
     from pgmlab.record.gradebook import open_gradebook
     from pgmlab.record.scorecard import scorecards
-    from pgmlab.report.spreadsheet import marks_as_csv
+    from pgmlab.report.spreadsheet import BY_CRITERION, as_csv, criterion_rows, marks_as_csv
     from pgmlab.report.wording import note_in_words
 
     course = current_course()
     names = course.assignments(assignments)
+    if by_criterion and into:
+        raise UserError("--by-criterion writes a plain CSV, so it goes without --into.")
     if into:
         from pgmlab.transports.lms.export import fill_sheet
 
@@ -110,8 +116,13 @@ def export(
         raise UserError("--column goes with --into SHEET.")
     with open_gradebook(course) as gradebook:
         found = [card for name in names for card in scorecards(course, gradebook, name)]
-    course.write_output(out, marks_as_csv(found))
-    say(f"Wrote {len(found)} rows to {out}.")
+    if by_criterion:
+        rows = list(criterion_rows(found))
+        course.write_output(out, as_csv(BY_CRITERION, rows))
+        say(f"Wrote {len(rows)} rows to {out}. Missing and ungraded work has none.")
+    else:
+        course.write_output(out, marks_as_csv(found))
+        say(f"Wrote {len(found)} rows to {out}.")
     if ungraded := sum(card.status == "not_graded" for card in found):
         say(f"Not graded: {ungraded}. `pgmlab grade` grades them, or says why it cannot.")
     for card in found:

@@ -19,7 +19,7 @@ from nbgrader.server_extensions.formgrader import base, handlers
 
 from pgmlab.hooks import formgrader_saving
 from pgmlab.intake.notebook import BASE64, PICTURES
-from pgmlab.report.markup import markdown_to_html
+from pgmlab.report.limited import limited_markdown
 
 NO_NETWORK = "default-src 'self' 'unsafe-inline'; img-src 'self' data:; frame-ancestors 'self'"
 NO_SCRIPT = "sandbox allow-downloads; default-src 'none'"
@@ -58,7 +58,7 @@ def _as_download(handler: Any, path: str) -> None:
 
 @pass_context
 def _safe_markdown(context: Context, source: str) -> str:
-    return str(markdown_to_html(source, context.get("cell", {}).get("attachments")))
+    return str(limited_markdown(source, context.get("cell", {}).get("attachments")))
 
 
 class _SafeExporter(HTMLExporter):

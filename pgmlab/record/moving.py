@@ -64,7 +64,7 @@ def move_submission(
 
 def _move_rows(gradebook: Gradebook, name: str, old: str, new: str, is_same_person: bool) -> None:
     db = gradebook.db
-    for table in (tables.grading.feedback, tables.people.origins, tables.people.drafts):
+    for table in (tables.people.origins, tables.people.drafts):
         db.execute(table.delete().filter_by(assignment=name, student=new))
     for table in tables.metadata.tables.values():
         if "assignment" not in table.c or "student" not in table.c:

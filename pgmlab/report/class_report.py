@@ -32,11 +32,14 @@ def class_report(course: Course, names: Sequence[str]) -> str:
 
 def _section(name: str, found: Sequence[Scorecard], graded: Sequence[Scorecard]) -> dict[str, Any]:
     # A group's work counts once, or its members would seem to share their mistakes.
-    asked = statistics.questions([card for card in graded if card.is_own_work])
+    works = [card for card in graded if card.is_own_work]
+    asked = statistics.questions(works)
     return {
         "name": name,
         "counts": Counter(card.status for card in found),
-        "distribution": statistics.distribution(graded, asked) if graded else None,
+        "distribution": statistics.distribution(works, asked) if works else None,
+        "works": len(works),
+        "group_works": sum(bool(card.group) for card in works),
         "tests": [question for question in asked if question.is_test],
         "by_a_person": [question for question in asked if not question.is_test],
         "mistakes": statistics.named_mistakes(asked),

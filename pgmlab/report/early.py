@@ -24,7 +24,24 @@ Shows = Literal["nothing", "verdicts", "everything"]
 STRICTEST_FIRST: tuple[Shows, ...] = ("nothing", "verdicts", "everything")
 SETTING = "early_feedback"  # under `pgmlab`, in a source notebook's metadata
 # These say how the files were read. Other notes can depend on whether an answer is right.
-HARMLESS_NOTES: set[NoteKind] = {NoteKind.FILE_RENAMED,NoteKind.FILE_UNREAD,NoteKind.CHOSEN_AS_FULLER,NoteKind.CHOSEN_BY_NAME,NoteKind.CHOSEN_AS_FIRST,NoteKind.NOTEBOOK_MISSING,NoteKind.NOTEBOOK_BLANK,NoteKind.MODULE_FOUND,NoteKind.DOCUMENTS,NoteKind.CELLS_PUT_BACK,NoteKind.CELLS_RESTORED,NoteKind.CELLS_RETYPED,NoteKind.CELLS_JOINED,NoteKind.CELLS_UNLABELLED,NoteKind.CELLS_REORDERED,NoteKind.SYNTAX_ERROR,}
+HARMLESS_NOTES: set[NoteKind] = {
+    NoteKind.FILE_RENAMED,
+    NoteKind.FILE_UNREAD,
+    NoteKind.CHOSEN_AS_FULLER,
+    NoteKind.CHOSEN_BY_NAME,
+    NoteKind.CHOSEN_AS_FIRST,
+    NoteKind.NOTEBOOK_MISSING,
+    NoteKind.NOTEBOOK_BLANK,
+    NoteKind.MODULE_FOUND,
+    NoteKind.DOCUMENTS,
+    NoteKind.CELLS_PUT_BACK,
+    NoteKind.CELLS_RESTORED,
+    NoteKind.CELLS_RETYPED,
+    NoteKind.CELLS_JOINED,
+    NoteKind.CELLS_UNLABELLED,
+    NoteKind.CELLS_REORDERED,
+    NoteKind.SYNTAX_ERROR,
+}
 
 
 @dataclass(frozen=True)

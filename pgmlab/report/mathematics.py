@@ -19,6 +19,9 @@ RESPELLINGS = {
     r"\\(begin|end)\{(?:aligned|align|split|eqnarray\*?)\}": r"\\\1{align*}",
     r"\\(?:begin|end)\{equation\*?\}|\\nonumber\b|\\label\{[^{}]*\}": "",
     r"\\mathrm\s*(?:\{([A-Za-z]+)\}|([A-Za-z]))": r"\\text{\1\2}",
+    # In a group of their own, brackets stretch to their matrix and not to the whole line.
+    r"\\begin\{[pbBvV]matrix\}": r"{\g<0>",
+    r"\\end\{[pbBvV]matrix\}": r"\g<0>}",
     r"\\arg(?![A-Za-z])": r"\\operatorname{arg}",
 }
 WITH_LIMITS = ("max", "min", "sup", "inf", "lim", "det")

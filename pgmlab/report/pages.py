@@ -15,7 +15,12 @@ _environment = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_environment.filters |= {"markdown": markdown_to_html, "remark": remark_to_html, "code": code_to_html, "g": "{:g}".format}
+_environment.filters |= {
+    "markdown": markdown_to_html,
+    "remark": remark_to_html,
+    "code": code_to_html,
+    "g": "{:g}".format,
+}
 _environment.globals |= {"code_style": code_style(), "verdicts": VERDICTS}
 
 

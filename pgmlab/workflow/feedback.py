@@ -47,14 +47,7 @@ def write_feedback(
         return
     name = found[0].assignment
     mirror_to_nbgrader(gradebook, name, list(found))
-    notebooks = [path.stem for path in course.source_notebooks(name)]
-    stale = []
-    for card in (card for card in found if card.record):
-        folder = course.feedback(card.student, name)
-        pages = [feedback_on(card, notebook) for notebook in notebooks]
-        if not all(page.is_shown_by(folder / f"{page.notebook}.html") for page in pages):
-            stale.append((card, pages))
-    if not stale:
+    if not (stale := stale_feedback(course, name, found)):
         return
     workers = min(cpu_count(), 1 + len(stale) // PAGES_PER_WORKER)
     with contextlib.nullcontext(pool) if pool else Pool(course.root, None, workers) as pool:
@@ -66,6 +59,20 @@ def write_feedback(
                 if own and (content := exchange_file(own.folder, file)):
                     files[file] = content
             write_folder(course.feedback(card.student, name), files)
+
+
+def stale_feedback(
+    course: Course, name: str, found: Sequence[Scorecard]
+) -> list[tuple[Scorecard, list[Feedback]]]:
+    """Whose pages are missing or out of date, with what they should say. It writes nothing."""
+    notebooks = [path.stem for path in course.source_notebooks(name)]
+    stale = []
+    for card in (card for card in found if card.record):
+        folder = course.feedback(card.student, name)
+        pages = [feedback_on(card, notebook) for notebook in notebooks]
+        if not all(page.is_shown_by(folder / f"{page.notebook}.html") for page in pages):
+            stale.append((card, pages))
+    return stale
 
 
 def _render(

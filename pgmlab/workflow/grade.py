@@ -95,7 +95,12 @@ class _Grading:
                 {student: present[student] for student in sorted(outcome.graded_now)}, outcome
             )
             outcome.scorecards = scorecards(self.course, self.gradebook, self.name, present)
-        write_feedback(self.course, self.gradebook, outcome.scorecards, self.settings.progress)
+        # Workers that have just graded here render too. Otherwise they start only if needed.
+        pool = self.pool() if due and self.settings.scheduler is None else None
+        assert pool is None or isinstance(pool, Pool)
+        write_feedback(
+            self.course, self.gradebook, outcome.scorecards, self.settings.progress, pool
+        )
         return outcome
 
     def _is_due(self, card: Scorecard) -> bool:

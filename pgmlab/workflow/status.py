@@ -13,6 +13,7 @@ from pgmlab.transports.exchange.folders import Exchange, configured_exchange
 from pgmlab.transports.exchange.from_inbound import uncollected
 from pgmlab.transports.exchange.give_back import places
 from pgmlab.transports.exchange.publish import is_up_to_date
+from pgmlab.workflow.feedback import stale_feedback
 from pgmlab.workflow.give_back import unfinished
 from pgmlab.workflow.release import drifted, released_folder
 
@@ -95,7 +96,7 @@ def _next_step(course: Course, exchange: Exchange | None, status: AssignmentStat
 
 
 def _is_returned(course: Course, exchange: Exchange, status: AssignmentStatus) -> bool:
-    return all(
+    return not stale_feedback(course, status.name, status.cards) and all(
         place.exists() and place.read_bytes() == page.read_bytes()
         for card in status.cards
         for page, place in places(course, exchange, card).items()

@@ -19,11 +19,6 @@ results = Table(
     Column("is_new", Boolean, nullable=False, default=True),  # its flags are not in Formgrader yet
 )
 
-# What each student's pages in `feedback/` were written from.
-feedback = Table(
-    "pgmlab_feedback", metadata, *keys("assignment", "student"), Column("digest", String(64))
-)
-
 # A person's marks and comments on cells that were dropped. They return if the cell does.
 retired_marks = Table(
     "pgmlab_retired_mark",

@@ -25,7 +25,6 @@ def reassign(course: Course, gradebook: api.Gradebook, name: str, old: str, new:
     for table in (
         tables.people.extensions,
         tables.people.members,
-        tables.grading.feedback,
     ):  # these need no work
         if store.rows_of(gradebook, table, assignment=name, student=new):
             moved.remove(table)
