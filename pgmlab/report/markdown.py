@@ -50,6 +50,8 @@ def _display_math(state: StateBlock, start: int, end: int, silent: bool) -> bool
     opening = state.bMarks[start] + state.tShift[start]
     if not state.src.startswith("$$", opening):
         return False
+    if state.src.count("$$", state.bMarks[state.line], opening) % 2:
+        return False  # it closes a formula that this paragraph opened
     closing = state.src.find("$$", opening + 2)
     if closing < 0 or state.src[closing + 2 : closing + 80].partition("\n")[0].strip():
         return False

@@ -136,7 +136,7 @@ def test_a_paper_holds_no_answer_and_nothing_meant_for_a_screen(pairs):
 def test_pages_need_no_network_and_their_mathematics_is_rendered(pairs):
     for page in pairs[0]:
         assert "<math" in page and "@page" in page
-        assert not re.search(r"<script|<link|src=|href=|url\(", page)
+        assert not re.search(r"<script|<link|src=|href=|url\((?!data:)", page)
         assert not re.search(r"[$\\]", text_of(page))
 
 
