@@ -62,11 +62,11 @@ def release(
     if zipped or publish:
         workflow.note_handed_out(course, names)
     if zipped:
-        from pgmlab.transports.lms.packing import pack_handout
+        from pgmlab.workflow.hand_out import pack_handout
 
         for name in names:
             say(f"Hand out {pack_handout(course, name)}")
     if publish:
-        from pgmlab.transports.exchange.publish import publish as to_exchange
+        from pgmlab.workflow.hand_out import publish as to_exchange
 
-        say("\n".join(to_exchange(course, names)))
+        say("\n".join(remark.in_words() for remark in to_exchange(course, names)))

@@ -106,11 +106,13 @@ def export(
     if by_criterion and into:
         raise UserError("--by-criterion writes a plain CSV, so it goes without --into.")
     if into:
-        from pgmlab.transports.lms.export import fill_sheet
+        from pgmlab.commands.telling import filled_lines
+        from pgmlab.workflow.fill_sheet import fill_sheet_file
 
         if len(names) != 1:
             raise UserError("Name one assignment: pgmlab export ASSIGNMENT --into SHEET --out FILE")
-        say("\n".join(fill_sheet(course, names[0], into, out, provisional, column)))
+        filled = fill_sheet_file(course, names[0], into, out, provisional, column)
+        say("\n".join(filled_lines(out, filled)))
         return
     if column:
         raise UserError("--column goes with --into SHEET.")

@@ -1,6 +1,7 @@
 """Commands about who is in the class, with whom they work, and when it is due."""
 
-from datetime import UTC, datetime, time
+from collections.abc import Iterator
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,13 +9,12 @@ import typer
 
 from pgmlab.commands.shared import current_course, progress_bar, say
 from pgmlab.errors import UserError
+from pgmlab.text import counted
 
 if TYPE_CHECKING:
-    from zoneinfo import ZoneInfo
+    from pgmlab.workflow.due_dates import Schedule
+    from pgmlab.workflow.regroup import Grouping
 
-    from nbgrader.api import Gradebook
-
-END_OF_DAY = time(23, 59, 59)
 Timezone = Annotated[
     str | None,
     typer.Option(
@@ -40,20 +40,22 @@ def roster(
     A student's id is their username or id if the list has one, or else their e-mail address,
     or else their student number. Headings may be in English or French.
     """
-    from pgmlab.record.gradebook import open_gradebook
-    from pgmlab.record.students import full_name
-    from pgmlab.transports.lms.enrolment import import_roster
+    from pgmlab.commands.telling import count_changes, remark_lines
+    from pgmlab.transports.lms.table import Upload
+    from pgmlab.workflow.class_list import class_list, import_class_list
 
     course = current_course()
     if file:
-        say("\n".join([*import_roster(course, file), "`pgmlab roster` lists the class."]))
+        done = import_class_list(course, Upload.of(file))
+        say(f"{counted(len(done.changes), 'student')}: {count_changes(done.changes)}.")
+        say("\n".join([*remark_lines(done.remarks), "`pgmlab roster` lists the class."]))
         return
-    with open_gradebook(course) as gradebook:
-        rows = sorted([s.id, full_name(s), s.email or ""] for s in gradebook.students)
-    width = max((len(id_) for id_, _, _ in rows), default=0)
-    for id_, name, email in rows:
-        say(f"{id_:{width}}  {name} {f'<{email}>' if email not in ('', id_) else ''}".rstrip())
-    if not rows:
+    people = class_list(course)
+    width = max((len(person.id) for person in people), default=0)
+    for person in people:
+        address = "" if person.email in ("", person.id) else f"<{person.email}>"
+        say(f"{person.id:{width}}  {person.name} {address}".rstrip())
+    if not people:
         say("There are no students yet. Add them with: pgmlab roster FILE")
 
 
@@ -76,27 +78,21 @@ def groups(
 
     FILE replaces the assignment's groups. It may come before or after grading and marking.
     """
-    from pgmlab.record.gradebook import open_gradebook
-    from pgmlab.record.scorecard import scorecards
-    from pgmlab.transports.lms import group_list as listed
-    from pgmlab.workflow.feedback import write_feedback
-    from pgmlab.workflow.regroup import describe, regroup
+    from pgmlab.commands.telling import remark_lines
+    from pgmlab.transports.lms.table import Upload
+    from pgmlab.workflow.regroup import grouping, set_groups, take_work
 
     if clear and (file or take):
         raise UserError("--clear goes without a file and without --take.")
     course = current_course()
     (name,) = course.assignments([assignment])
-    with course.exclusive(), open_gradebook(course) as gradebook:
-        members, lines = listed.read_groups(gradebook, file) if file else ({}, [])
-        if file or clear:
-            regroup(course, gradebook, name, members)
-        for student in [_student(gradebook, typed) for typed in take or ()]:
-            if not course.submitted(student, name).is_dir():
-                raise UserError(f"{student} has handed in nothing for {name}.")
-            listed.take(gradebook, name, student)
-        found = scorecards(course, gradebook, name)
-        write_feedback(course, gradebook, found, progress_bar)
-        say("\n".join(lines + describe(gradebook, name, found)))
+    if file or clear:
+        upload = Upload.of(file) if file else None
+        for line in remark_lines(set_groups(course, name, upload, progress_bar)):
+            say(line)
+    for student in take or ():
+        take_work(course, name, student, progress_bar)
+    say("\n".join(_group_lines(name, grouping(course, name))))
 
 
 @app.command()
@@ -120,61 +116,43 @@ def due(
 
     A date without a zone is in the course's time zone. Each is printed back in full.
     """
-    from pgmlab.record import deadlines
-    from pgmlab.record.extensions import apply_extensions
-    from pgmlab.record.gradebook import open_gradebook
-    from pgmlab.record.settings import course_zone
+    from pgmlab.workflow.due_dates import schedules, set_due, set_time_zone
 
     if (date and clear) or (clear and not assignment) or (student and not (date or clear)):
         raise UserError("Give an assignment, and either a date or --clear.")
     course = current_course()
     names = course.assignments([assignment] if assignment else None)
-    with course.exclusive(), open_gradebook(course) as gradebook:
-        zone = course_zone(gradebook, timezone)
-        if date or clear:
-            moment = _read(" ".join(date), zone) if date else None
-            for typed in student or ():
-                deadlines.extend(gradebook, names[0], _student(gradebook, typed), moment)
-            if not student:
-                deadlines.released(gradebook, names[0]).duedate = moment
-            apply_extensions(gradebook, deadlines.released(gradebook, names[0]))
-        gradebook.db.commit()
-        known = {row.name for row in gradebook.assignments}
-        for name in names:
-            say(_dates(gradebook, name, zone) if name in known else f"{name} is not released.")
+    if date or clear:
+        set_due(course, names[0], " ".join(date) if date else None, student or (), timezone)
+    elif timezone:
+        set_time_zone(course, timezone)
+    for name, schedule in schedules(course, names).items():
+        say("\n".join(_date_lines(name, schedule)))
 
 
-def _read(text: str, zone: "ZoneInfo | None") -> datetime:
-    from pgmlab.record.moments import NoZone, read_moment
+def _group_lines(name: str, found: "Grouping") -> Iterator[str]:
+    from pgmlab.report.wording import why_not_graded
 
-    try:
-        return read_moment(text, zone, END_OF_DAY)
-    except NoZone as error:
-        raise UserError(f"{error} Say it once, like --timezone Europe/Paris.") from error
-    except ValueError as error:
-        raise UserError(str(error)) from error
-
-
-def _student(gradebook: "Gradebook", typed: str) -> str:
-    from pgmlab.record.students import Students
-
-    found = [student.id for student in Students(gradebook).called(typed)]
-    if len(found) > 1:
-        raise UserError(f"'{typed}' may be {' or '.join(found)}. Give the id.")
-    if not found:
-        raise UserError(f"There is no student '{typed}'. `pgmlab roster` lists or adds them.")
-    return found[0]
+    if not found.groups:
+        yield f"{name} has no groups. Set them with: pgmlab groups {name} FILE"
+        return
+    yield f"{name}: {counted(len(found.groups), 'group')}."
+    for group in found.groups:
+        state = "Nothing is handed in."
+        if card := found.cards.get(group.name):
+            state = f"{card.work_of}'s work counts." if card.work_of else why_not_graded(card)
+        yield f"  {group.name}: {', '.join(group.members)}. {state}"
+    if found.alone:
+        yield f"In no group, and marked on their own work: {', '.join(found.alone)}"
 
 
-def _dates(gradebook: "Gradebook", name: str, zone: "ZoneInfo | None") -> str:
-    from pgmlab.record.deadlines import granted, released
+def _date_lines(name: str, schedule: "Schedule") -> Iterator[str]:
     from pgmlab.record.moments import spelled_out
 
-    usual = released(gradebook, name).duedate
-    if usual is None:
-        return f"{name} has no due date."
-    is_past = usual.replace(tzinfo=UTC) < datetime.now(UTC)
-    lines = [f"{name} {'was' if is_past else 'is'} due {spelled_out(usual, zone)}."]
-    for student, until in granted(gradebook, name).items():
-        lines.append(f"  {student} has until {spelled_out(max(until, usual), zone)}.")
-    return "\n".join(lines)
+    if schedule.due is None:
+        yield f"{name} has no due date." if schedule.is_released else f"{name} is not released."
+        return
+    is_past = schedule.due.replace(tzinfo=UTC) < datetime.now(UTC)
+    yield f"{name} {'was' if is_past else 'is'} due {spelled_out(schedule.due, schedule.zone)}."
+    for student, until in schedule.extensions.items():
+        yield f"  {student} has until {spelled_out(until, schedule.zone)}."

@@ -38,24 +38,23 @@ def collect(
     Collecting twice changes nothing. Replaced work is kept in replaced/, and a file that
     matches no student is listed.
     """
+    from pgmlab.commands.telling import collected_lines
+    from pgmlab.transports.lms.table import Upload
+    from pgmlab.workflow.collect import collect_download, collect_exchange
+
+    if download is None and (sheet or timezone):
+        raise UserError("--sheet and --timezone go with a download. Name the zip or folder too.")
     course = current_course()
     (name,) = course.assignments([assignment])
     if download is None:
-        if sheet or timezone:
-            raise UserError(
-                "--sheet and --timezone go with a download. Name the zip or folder too."
-            )
-        from pgmlab.transports.exchange.from_inbound import collect as from_exchange
-
-        say("\n".join(from_exchange(course, name)))
-        return
-    from pgmlab.transports.lms.from_download import collect_download
-
-    done = collect_download(course, name, download, sheet, timezone)
-    say(f"{name}: " + "\n".join(done.lines()))
+        done = collect_exchange(course, name)
+    else:
+        upload = Upload.of(sheet) if sheet else None
+        done = collect_download(course, name, download, upload, timezone)
+    say("\n".join(collected_lines(name, done)))
     if set(done.changes.values()) - {"unchanged"}:
         say(f"Next: pgmlab grade {name}")
-    raise typer.Exit(not done.changes)
+    raise typer.Exit(bool(download and not done.changes))
 
 
 @app.command("return")
@@ -67,7 +66,8 @@ def give_back(
             "--zip",
             metavar="FILE",
             dir_okay=False,
-            help="Pack it for Moodle or Canvas. By default, it goes to nbgrader's exchange.",
+            help="Pack it for Moodle or Canvas. By default, it goes to nbgrader's exchange "
+            "and the course site.",
         ),
     ] = None,
 ) -> None:
@@ -75,23 +75,13 @@ def give_back(
 
     Work that still waits for grading or marking is held back, and listed.
     """
-    from pgmlab.workflow.give_back import ready_feedback
+    from pgmlab.commands.telling import returned_lines
+    from pgmlab.workflow import give_back as workflow
 
     course = current_course()
     (name,) = course.assignments([assignment])
-    final, held_back = ready_feedback(course, name)
-    students: dict[str, list[str]] = {}
-    for student, why in held_back.items():
-        students.setdefault(why, []).append(student)
-    held = [f"HELD BACK: {', '.join(ids)}\n  {why}" for why, ids in students.items()]
-    if not final:
-        raise UserError("\n".join([f"No feedback of {name} is ready to return.", *held]))
-    if out:
-        from pgmlab.transports.lms.packing import pack_feedback
-
-        lines = pack_feedback(course, name, final, out)
-    else:
-        from pgmlab.transports.exchange.give_back import give_back as to_exchange
-
-        lines = to_exchange(course, name, final)
-    say("\n".join(lines + held))
+    done = workflow.give_back(course, name, out)
+    told = "\n".join(returned_lines(name, done, out))
+    if not done.sent:
+        raise UserError(told)
+    say(told)

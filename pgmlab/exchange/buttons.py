@@ -6,12 +6,13 @@ from pathlib import Path
 from nbgrader.exchange import default
 from traitlets.config import Config
 
+from pgmlab.commands.telling import collected_lines, remark_lines, returned_lines
 from pgmlab.course.folder import Course
 from pgmlab.errors import UserError
-from pgmlab.transports.exchange.from_inbound import collect
-from pgmlab.transports.exchange.give_back import give_back
-from pgmlab.transports.exchange.publish import publish
-from pgmlab.workflow.give_back import ready_feedback
+from pgmlab.transports.exchange.folders import required_exchange
+from pgmlab.workflow.collect import collect_exchange
+from pgmlab.workflow.give_back import give_back
+from pgmlab.workflow.hand_out import publish
 
 
 def install_exchange(config: Config) -> None:
@@ -46,7 +47,7 @@ class _Button(default.Exchange):
 
 class Publish(_Button, default.ExchangeReleaseAssignment):
     def press(self, course: Course, name: str) -> None:
-        self.tell(publish(course, [name]))
+        self.tell(remark_lines(publish(course, [name])))
 
 
 class Collect(_Button, default.ExchangeCollect):
@@ -55,20 +56,15 @@ class Collect(_Button, default.ExchangeCollect):
             may_store = self.update or not course.submitted(student, name).exists()
             return may_store and self.includes(student)
 
-        self.tell(collect(course, name, includes))
+        self.tell(collected_lines(name, collect_exchange(course, name, includes)))
         if not self.update:
             self.tell(["Work that was collected before was not looked at. Use --update for that."])
 
 
 class GiveBack(_Button, default.ExchangeReleaseFeedback):
     def press(self, course: Course, name: str) -> None:
-        ready = ready_feedback(course, name)
-        final = [card for card in ready.final if self.includes(card.student)]
-        held = [
-            f"  {s}: HELD BACK. {why}" for s, why in ready.held_back.items() if self.includes(s)
-        ]
-        lines = give_back(course, name, final)
-        if len(lines) - 1 == len(final):  # each was refused, and the button would say "Success"
-            self.tell(lines[1:] + held)
+        required_exchange(course).secure()
+        done = give_back(course, name, includes=self.includes)
+        self.tell(returned_lines(name, done))
+        if not any(sent.students for sent in done.sent.values()):  # or it would say "Success"
             raise UserError(f"No feedback on {name} was returned.")
-        self.tell(lines + held)

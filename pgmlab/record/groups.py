@@ -3,6 +3,7 @@
 Only the instructor says who is in a group, so nothing that a student types moves another's mark.
 """
 
+import shutil
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from nbgrader.api import Gradebook
 from sqlalchemy import select
 
+from pgmlab.course.folder import Course
 from pgmlab.errors import UserError
 from pgmlab.notes import Note, NoteKind
 from pgmlab.record.causes import Cause
@@ -85,17 +87,19 @@ def _version(work: "Scorecard") -> str:
     return work.record.submission_version if work.record else work.student
 
 
-def replace_groups(gradebook: Gradebook, assignment: str, groups: Mapping[str, str]) -> set[str]:
-    """`groups` has each student's. Returns the students whose partners are not as they were."""
+def set_groups(
+    course: Course, gradebook: Gradebook, assignment: str, groups: Mapping[str, str]
+) -> None:
+    """Replace them all with each student's. Hold `course.exclusive()`. No mark is touched."""
     with transaction(gradebook):
         rows = rows_of(gradebook, members, assignment=assignment)
         before, after = _partners({row.student: row.group_name for row in rows}), _partners(groups)
         changed = {s for s in before.keys() | after.keys() if before.get(s) != after.get(s)}
-        for student in changed:
+        for student in changed:  # they must not keep the feedback of a group that they left
+            shutil.rmtree(course.feedback(student, assignment), ignore_errors=True)
             gradebook.db.execute(members.delete().filter_by(assignment=assignment, student=student))
         for student, name in groups.items():
             put(gradebook, members, {"assignment": assignment, "student": student}, group_name=name)
-    return changed
 
 
 def take(gradebook: Gradebook, assignment: str, student: str) -> None:

@@ -12,6 +12,7 @@ from pgmlab.record.deadlines import released
 from pgmlab.record.gradebook import transaction
 from pgmlab.record.recorder import STUDENTS, SUBMISSIONS
 from pgmlab.record.settings import rows_of
+from pgmlab.record.students import DETAILS
 
 # These are about the student, who may have a row in them without any work.
 PERSONAL = (
@@ -51,7 +52,7 @@ def move_submission(
         db.execute(update.values(student_id=new))
         if is_same_person and not rows_of(gradebook, SUBMISSIONS, student_id=old):
             # A stand-in would be missing from every later assignment.
-            blank = dict.fromkeys(["first_name", "last_name", "email", "lms_user_id"])
+            blank = dict.fromkeys(DETAILS)
             db.execute(STUDENTS.delete().filter_by(id=old, **blank))
         for source, target in moves:
             if target.exists():  # generated, such as a group member's copy of the feedback

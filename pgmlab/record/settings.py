@@ -1,4 +1,4 @@
-"""Read and write the small tables: the time zone, extensions, and where work came from."""
+"""The course's time zone, and reading and writing any small table."""
 
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -8,6 +8,7 @@ from nbgrader.api import Gradebook
 from sqlalchemy import Table, select
 
 from pgmlab.errors import UserError
+from pgmlab.record.gradebook import transaction
 from pgmlab.record.moments import read_zone
 from pgmlab.record.tables.people import settings
 
@@ -17,7 +18,7 @@ def rows_of(gradebook: Gradebook, table: Table, **where: str) -> list[Any]:
 
 
 def put(gradebook: Gradebook, table: Table, key: dict[str, str], **values: object) -> None:
-    """Add or replace a row. The caller commits."""
+    """Add or replace a row. Call it in a transaction."""
     if rows_of(gradebook, table, **key):
         gradebook.db.execute(table.update().filter_by(**key).values(values))
     else:
@@ -28,9 +29,11 @@ def course_zone(gradebook: Gradebook, chosen: str | None = None) -> ZoneInfo | N
     """The one last chosen, or else this machine's. A machine on UTC tells nothing: servers are."""
     if chosen:
         try:
-            put(gradebook, settings, {"name": "timezone"}, value=read_zone(chosen).key)
+            zone = read_zone(chosen)
         except ValueError as error:
             raise UserError(str(error)) from error
+        with transaction(gradebook):
+            put(gradebook, settings, {"name": "timezone"}, value=zone.key)
     if stored := rows_of(gradebook, settings, name="timezone"):
         return ZoneInfo(stored[0].value)
     try:

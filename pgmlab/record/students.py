@@ -5,7 +5,13 @@ from dataclasses import dataclass
 from nbgrader import api
 
 from pgmlab.errors import UserError
+from pgmlab.record.gradebook import transaction
+from pgmlab.record.settings import put, rows_of
+from pgmlab.record.submission_store import Change
+from pgmlab.record.tables.people import settings, student_numbers
 from pgmlab.words import name_key
+
+DETAILS = ("first_name", "last_name", "email", "lms_user_id")  # nbgrader's columns
 
 
 @dataclass(frozen=True)
@@ -17,6 +23,7 @@ class Person:
     last_name: str = ""
     email: str = ""
     lms_user_id: str = ""  # Canvas's, which lasts; never Moodle's participant id
+    number: str = ""  # the university's, which Canvas calls the SIS ID
 
     @property
     def name(self) -> str:
@@ -27,6 +34,7 @@ class Students:
     def __init__(self, gradebook: api.Gradebook) -> None:
         self.gradebook = gradebook
         self.all: list[api.Student] = list(gradebook.students)
+        self.numbers = {row.student: row.number for row in rows_of(gradebook, student_numbers)}
 
     def find(self, person: Person) -> api.Student | None:
         """Never by name."""
@@ -44,6 +52,18 @@ class Students:
             )
         return found[0] if found else None
 
+    def numbered(self, number: str) -> list[api.Student]:
+        return [s for s in self.all if self.numbers.get(s.id, "").casefold() == number.casefold()]
+
+    def one_called(self, label: str) -> str:
+        """The id of the student whom a person typed."""
+        found = [student.id for student in self.called(label)]
+        if len(found) > 1:
+            raise UserError(f"'{label}' may be {' or '.join(found)}. Give the id.")
+        if not found:
+            raise UserError(f"There is no student '{label}'. `pgmlab roster` lists or adds them.")
+        return found[0]
+
     def named(self, name: str) -> list[api.Student]:
         key = name_key(name)
         return [s for s in self.all if key and key == name_key(full_name(s))]
@@ -56,14 +76,22 @@ class Students:
         by_address = [s for s in self.all if name_key((s.email or s.id).partition("@")[0]) == key]
         return (exact or list(dict.fromkeys(by_address + self.named(label)))) if key else []
 
-    def enrol(self, person: Person) -> tuple[api.Student, str]:
-        """Returns "new", "updated" or "unchanged" too. Nothing is erased. The caller commits."""
-        student, change = self.find(person), "unchanged"
+    def enrol(self, person: Person) -> tuple[api.Student, Change]:
+        """Nothing is erased. For many students, put one transaction around them all."""
+        with transaction(self.gradebook):
+            return self._enrol(person)
+
+    def _enrol(self, person: Person) -> tuple[api.Student, Change]:
+        student = self.find(person)
+        change: Change = "unchanged"
         if student is None:
             student, change = api.Student(id=person.id), "new"
             self.gradebook.db.add(student)
             self.all.append(student)
-        details = {key: value for key, value in vars(person).items() if value and key != "id"}
+        if person.number and self.numbers.get(student.id) != person.number:
+            self.numbers[student.id] = person.number
+            put(self.gradebook, student_numbers, {"student": student.id}, number=person.number)
+        details = {key: value for key in DETAILS if (value := getattr(person, key))}
         if not person.first_name and full_name(student):  # a name in one piece tells less
             details.pop("last_name", None)
         for key, value in details.items():
@@ -71,6 +99,17 @@ class Students:
                 setattr(student, key, value)
                 change = "new" if change == "new" else "updated"
         return student, change
+
+
+def note_class_list(gradebook: api.Gradebook, file: str) -> None:
+    with transaction(gradebook):
+        put(gradebook, settings, {"name": "roster"}, value=file)
+
+
+def has_class_list(gradebook: api.Gradebook) -> bool:
+    """Grading adds students too, but only by their id."""
+    is_described = any(student.email or student.last_name for student in gradebook.students)
+    return is_described or bool(rows_of(gradebook, settings, name="roster"))
 
 
 def full_name(student: api.Student) -> str:

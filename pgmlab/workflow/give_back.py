@@ -1,29 +1,71 @@
-"""Which feedback may go back to the students."""
+"""Return the feedback that is final, by each route that the course uses."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from pathlib import Path
 
 from pgmlab.course.folder import Course
+from pgmlab.record.gradebook import open_gradebook
+from pgmlab.record.returns import record_return
 from pgmlab.record.scorecard import Scorecard
 from pgmlab.report.wording import why_not_graded
+from pgmlab.transports.exchange.folders import configured_exchange
+from pgmlab.transports.exchange.to_feedback import put_feedback
+from pgmlab.transports.lms.packing import pack_feedback
+from pgmlab.transports.remarks import Sent
 from pgmlab.workflow.feedback import refresh_feedback
 
 
-class Ready(NamedTuple):
-    final: list[Scorecard]  # their pages are in `course.feedback(student, name)`, up to date
-    held_back: dict[str, str]  # why, by student
+class Route(Enum):
+    ZIP = auto()
+    EXCHANGE = auto()
+    SITE = auto()
 
 
-def ready_feedback(course: Course, name: str) -> Ready:
-    """Refresh the feedback first. It takes `course.exclusive()`, so do not hold that."""
-    ready = Ready([], {})
+@dataclass
+class Returned:
+    ready: list[Scorecard] = field(default_factory=list)
+    held_back: list[Scorecard] = field(default_factory=list)  # `unfinished` says why
+    sent: dict[Route, Sent] = field(default_factory=dict)  # empty if nothing was ready
+
+
+def give_back(
+    course: Course,
+    name: str,
+    zip_to: Path | None = None,
+    includes: Callable[[str], bool] = lambda student: True,
+) -> Returned:
+    """Refresh the feedback, send it, and record the return. It takes `course.exclusive()`."""
+    done = Returned()
     for card in refresh_feedback(course, name):
-        if why := unfinished(card):
-            ready.held_back[card.student] = why
-        elif card.record:
-            ready.final.append(card)
-        elif card.status != "missing":
-            ready.held_back[card.student] = "It has no feedback yet. Run `pgmlab grade`."
-    return ready
+        if includes(card.student) and card.status != "missing":
+            (done.held_back if unfinished(card) else done.ready).append(card)
+    if not done.ready:
+        return done
+    done.sent = send_pages(course, name, done.ready, lambda s: course.feedback(s, name), zip_to)
+    # Routes for final feedback and marks alone go here. The site reads the record of the return.
+    if not done.sent:
+        done.sent[Route.SITE] = Sent([card.student for card in done.ready])
+    with open_gradebook(course) as gradebook:
+        record_return(gradebook, name, [card.student for card in done.ready])
+    return done
+
+
+def send_pages(
+    course: Course,
+    name: str,
+    cards: list[Scorecard],
+    folder_of: Callable[[str], Path],
+    zip_to: Path | None,
+) -> dict[Route, Sent]:
+    """The routes that carry pages, early or final. `folder_of` says where a student's are."""
+    if zip_to:
+        return {Route.ZIP: pack_feedback(course, name, cards, folder_of, zip_to)}
+    exchange = configured_exchange(course)
+    if exchange and exchange.inbound.exists():
+        return {Route.EXCHANGE: put_feedback(course, name, cards, folder_of)}
+    return {}
 
 
 def unfinished(card: Scorecard) -> str:
@@ -34,4 +76,6 @@ def unfinished(card: Scorecard) -> str:
         return why_not_graded(card)
     if card.cause and card.cause.calls_for_grading:
         return f"{why_not_graded(card)} Run `pgmlab grade {card.assignment}`."
+    if card.status != "missing" and not card.record:
+        return "It has no feedback yet. Run `pgmlab grade`."
     return ""

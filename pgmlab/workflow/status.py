@@ -11,8 +11,8 @@ from pgmlab.record.gradebook import open_gradebook
 from pgmlab.record.scorecard import Scorecard, Status, scorecards
 from pgmlab.transports.exchange.folders import Exchange, configured_exchange
 from pgmlab.transports.exchange.from_inbound import uncollected
-from pgmlab.transports.exchange.give_back import places
 from pgmlab.transports.exchange.publish import is_up_to_date
+from pgmlab.transports.exchange.to_feedback import places
 from pgmlab.workflow.feedback import stale_feedback
 from pgmlab.workflow.give_back import unfinished
 from pgmlab.workflow.release import drifted, released_folder

@@ -2,9 +2,8 @@
 
 import contextlib
 import hashlib
-import os
 import stat
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -14,39 +13,37 @@ from pgmlab.course.source import read_source
 from pgmlab.errors import Unreadable
 from pgmlab.intake.files import EXCHANGE_FILES, TIMESTAMP
 from pgmlab.limits import Limits
-from pgmlab.record.dates import parse_utc
-from pgmlab.record.deadlines import granted, released
+from pgmlab.record.deadlines import due_for
 from pgmlab.record.gradebook import open_gradebook
-from pgmlab.record.submission_store import is_usable_id, store_submission, stored_files
+from pgmlab.record.submission_store import read_stamp, stamp, store_submission, stored_files
 from pgmlab.record.submitted import exchange_file
 from pgmlab.text import printable
 from pgmlab.transports.exchange import inbound
 from pgmlab.transports.exchange.folders import Exchange, required_exchange
-from pgmlab.transports.exchange.inbound import Delivery, Entry
+from pgmlab.transports.exchange.inbound import Delivery, Submitted
 from pgmlab.transports.exchange.privacy import require_private_course
+from pgmlab.transports.remarks import Collected, Remark, RemarkKind
 
 # A digest of what was collected, so that collecting again keeps an instructor's repairs.
 RECEIPT = ".collected"
 CLOCK_SLACK = timedelta(minutes=2)
 
 
-def collect(
-    course: Course, name: str, includes: Callable[[str], bool] = lambda student: True
-) -> list[str]:
+def collect_inbound(course: Course, name: str, includes: Callable[[str], bool]) -> Collected:
     exchange = required_exchange(course)
     require_private_course(course)
     exchange.secure()
     with course.exclusive():
         inbox = _Inbox(course, exchange, name)
-        counts: Counter[str] = Counter()
+        done = Collected(remarks=inbox.remarks)
         for student in filter(includes, inbox.students):
-            files = inbox.fresh_work(student)
-            change = store_submission(course, student, name, files) if files else "unchanged"
-            counts[change] += course.submitted(student, name).exists()
+            if files := inbox.fresh_work(student):
+                done.changes[student] = store_submission(course, student, name, files)
+            elif course.submitted(student, name).exists():
+                done.changes[student] = "unchanged"
             if not _has_private_home(student):
-                inbox.remark(student, "Other accounts can enter their home folder. Close it.")
-    told = ", ".join(f"{counts[change]} {change}" for change in ("new", "updated", "unchanged"))
-    return [f"Collected {name}: {told}.", *inbox.remarks]
+                inbox.remark(RemarkKind.OPEN_HOME, student=student)
+    return done
 
 
 def uncollected(course: Course, exchange: Exchange, name: str) -> list[str]:
@@ -58,17 +55,19 @@ def uncollected(course: Course, exchange: Exchange, name: str) -> list[str]:
 class _Inbox:
     def __init__(self, course: Course, exchange: Exchange, name: str) -> None:
         self.course, self.exchange, self.name = course, exchange, name
-        self.remarks: list[str] = []
-        self.entries: dict[str, list[Entry]] = defaultdict(list)  # the latest first
-        found = inbound.entries(exchange.inbound, name)
+        self.remarks: list[Remark] = []
+        self.entries: dict[str, list[Submitted]] = defaultdict(list)  # the latest first
+        found = inbound.folders_of(exchange.inbound, name)
         for entry in sorted(found, key=lambda entry: entry.order, reverse=True):
-            if student := self._owner(entry):
-                self.entries[student].append(entry)
+            if isinstance(owner := inbound.owner_of(entry), Remark):
+                self.remarks.append(owner)
+            else:
+                self.entries[owner].append(entry)
         self.students = sorted(self.entries)
         self.limits = read_source(course, name).assignment.limits if found else Limits()
 
-    def remark(self, student: str, text: str) -> None:
-        self.remarks.append(f"  {student}: {text}")
+    def remark(self, kind: RemarkKind, **details: object) -> None:
+        self.remarks.append(Remark(kind, **details))
 
     def fresh_work(self, student: str) -> dict[str, bytes] | None:
         """The files to store, or None if `submitted/` is to stay as it is."""
@@ -77,7 +76,7 @@ class _Inbox:
         if chosen is None:
             return None
         entry, delivery = chosen
-        receipt, stored_time = _digest(delivery.files), _stored_time(folder)
+        receipt, stored_time = _digest(delivery.files), read_stamp(exchange_file(folder, TIMESTAMP))
         if receipt == exchange_file(folder, RECEIPT):
             return None
         if stored_time and _work(stored_files(folder)) == _work(delivery.files):
@@ -87,33 +86,17 @@ class _Inbox:
         else:
             time = self._first_handed_in(student, delivery)
         self._remark_on(student, entry, delivery)
-        stamp = f"{time:%Y-%m-%d %H:%M:%S.%f} UTC".encode()
-        return delivery.files | {TIMESTAMP: stamp, RECEIPT: receipt}
+        return delivery.files | {TIMESTAMP: stamp(time), RECEIPT: receipt}
 
-    def _owner(self, entry: Entry) -> str | None:
-        try:
-            import pwd  # Windows has none
-
-            owner = pwd.getpwuid(entry.uid).pw_name
-        except KeyError:
-            owner = ""
-        if not is_usable_id(owner):
-            why = f"Its owner, uid {entry.uid}, has no account name that can be a student's id."
-        elif entry.uid == os.geteuid() and owner != entry.claimed_student:
-            why = "It comes from your own account. Each student needs one of their own."
-        else:
-            return owner
-        self.remark(printable(entry.path.name), f"NOT COLLECTED. {why}")
-        return None
-
-    def _choose(self, student: str) -> tuple[Entry, Delivery] | None:
+    def _choose(self, student: str) -> tuple[Submitted, Delivery] | None:
         due = self._due(student) if self.exchange.prefers_on_time else None
         late = None
         for entry in self.entries[student]:
             try:
                 delivery = inbound.read(entry, self.limits)
             except Unreadable as why:
-                self.remark(student, f"NOT COLLECTED: {printable(entry.path.name)}. {why}")
+                name = printable(entry.path.name)
+                self.remark(RemarkKind.NOT_COLLECTED, student=student, folder=name, why=str(why))
                 continue
             if due is None or delivery.changed <= due:
                 return entry, delivery
@@ -134,27 +117,20 @@ class _Inbox:
 
     def _due(self, student: str) -> datetime | None:
         with open_gradebook(self.course) as gradebook:
-            usual = released(gradebook, self.name).duedate
-            return usual and max(usual, granted(gradebook, self.name).get(student, usual))
+            return due_for(gradebook, self.name, student)
 
-    def _remark_on(self, student: str, entry: Entry, delivery: Delivery) -> None:
+    def _remark_on(self, student: str, entry: Submitted, delivery: Delivery) -> None:
         if entry.claimed_student != student:
-            self.remark(
-                student,
-                f"Handed in under the name '{entry.claimed_student}'. "
-                "It counts for the account that it came from.",
-            )
+            self.remark(RemarkKind.OTHER_NAME, student=student, name=entry.claimed_student)
         if not entry.claimed_time or abs(delivery.changed - entry.claimed_time) > CLOCK_SLACK:
             claimed = (
                 f"{entry.claimed_time:%Y-%m-%d %H:%M} UTC" if entry.claimed_time else "no time"
             )
-            self.remark(
-                student,
-                f"Its name gives {claimed}, but it was last changed at "
-                f"{delivery.changed:%Y-%m-%d %H:%M} UTC. The name is not believed.",
-            )
-        for text in delivery.left_out:
-            self.remark(student, text)
+            times = {"claimed": claimed, "changed": delivery.changed}
+            self.remark(RemarkKind.OTHER_TIME, student=student, **times)
+        for file, obstacle in delivery.left_out.items():
+            why = obstacle.value.format(file_mb=self.limits.file_mb)
+            self.remark(RemarkKind.FILE_LEFT_OUT, student=student, file=file, why=why)
 
 
 def _work(files: Mapping[str, bytes]) -> dict[str, bytes]:
@@ -164,13 +140,6 @@ def _work(files: Mapping[str, bytes]) -> dict[str, bytes]:
 def _digest(files: Mapping[str, bytes]) -> bytes:
     parts = [(name, hashlib.sha256(data).hexdigest()) for name, data in sorted(files.items())]
     return hashlib.sha256(ascii(parts).encode()).hexdigest().encode()
-
-
-def _stored_time(folder: Path) -> datetime | None:
-    try:
-        return parse_utc(exchange_file(folder, TIMESTAMP).decode(errors="replace") or None)
-    except ValueError:
-        return None
 
 
 def _has_private_home(student: str) -> bool:

@@ -1,222 +1,204 @@
-"""Collect an assignment from a download."""
+"""Bring the work in a download into `submitted/`, with what the platform's sheet says of it."""
 
-import shutil
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from nbgrader.api import Gradebook
 
+from pgmlab.course.fingerprint import submission_version
 from pgmlab.course.folder import Course
-from pgmlab.course.source import read_source
 from pgmlab.errors import Unreadable, UserError
 from pgmlab.intake.files import TIMESTAMP
 from pgmlab.limits import Limits
-from pgmlab.record import settings as store
-from pgmlab.record import tables
-from pgmlab.record.dates import parse_utc
-from pgmlab.record.deadlines import released
-from pgmlab.record.gradebook import open_gradebook
-from pgmlab.record.moments import NoZone, read_moment
-from pgmlab.record.recorder import SUBMISSIONS
-from pgmlab.record.students import Students
-from pgmlab.record.submission_store import REPLACED, store_submission, stored_files
+from pgmlab.record.deadlines import extend_at_least
+from pgmlab.record.gradebook import transaction
+from pgmlab.record.groups import set_groups
+from pgmlab.record.moving import HasOtherWork, move_submission
+from pgmlab.record.origins import Origin, forget_time, origins_of, record_draft, record_origin
+from pgmlab.record.settings import course_zone
+from pgmlab.record.submission_store import read_stamp, stamp, store_submission, stored_files
 from pgmlab.text import counted
-from pgmlab.transports.lms.archive import open_download
-from pgmlab.transports.lms.download import Bundle, Download, sort_download
-from pgmlab.transports.lms.enrolment import enrol_all, has_roster
-from pgmlab.transports.lms.owners import NoOwner, Owners
-from pgmlab.transports.lms.reassign import reassign
-from pgmlab.transports.lms.roster import Entry, entries, platform_of
-from pgmlab.transports.lms.table import Table, read_table
-from pgmlab.transports.lms.teams import name_after_members
-from pgmlab.workflow.regroup import regroup
-from pgmlab.workflow.release import released_folder
+from pgmlab.transports.lms.download import Download
+from pgmlab.transports.lms.enrolment import enrol_all
+from pgmlab.transports.lms.owners import Owners
+from pgmlab.transports.lms.platform import Bundle, HandIn, NoOwner, Sheet
+from pgmlab.transports.lms.roster import Listed, Roster
+from pgmlab.transports.remarks import Collected, Remark, RemarkKind
+
+
+class _Work(NamedTuple):
+    bundle: Bundle
+    student: str
+    earlier: str  # under whom it was collected before, or else the student
+    rows: list[Listed]
 
 
 @dataclass
-class Collected:
-    changes: dict[str, str] = field(default_factory=dict)  # by student
-    notes: list[str] = field(default_factory=list)
-    left_out: list[str] = field(default_factory=list)
+class Collector:
+    """Hold `course.exclusive()` while it runs."""
 
-    def lines(self) -> list[str]:
-        counts = Counter(self.changes.values())
-        lines = [", ".join(f"{counts[c]} {c}" for c in ("new", "updated", "unchanged")) + "."]
-        if updated := [student for student, change in self.changes.items() if change == "updated"]:
-            lines.append(f"Updated, with the old work kept in {REPLACED}/: {', '.join(updated)}")
-        lines += dict.fromkeys(self.notes)
-        if self.left_out:
-            lines += ["NOT COLLECTED:", *(f"  {line}" for line in self.left_out)]
-        return lines
-
-
-def collect_download(
-    course: Course, name: str, path: Path, sheet: Path | None = None, timezone: str | None = None
-) -> Collected:
-    if course.root.is_relative_to(path.resolve()):
-        raise UserError(f"{path} holds the course itself. Name the folder of the students' work.")
-    table = read_table(sheet) if sheet else None
-    source = read_source(course, name)
-    limits = source.assignment.limits
-    with open_download(path) as members, course.exclusive(), open_gradebook(course) as gradebook:
-        if not members:
-            raise UserError(f"{path} holds no file.")
-        if sum(member.size for member in members) > shutil.disk_usage(course.root).free:
-            raise UserError(f"Unpacked, {path} is larger than the free space on this disk.")
-        released(gradebook, name)
-        download = sort_download(members, name, released_folder(source))
-        zone = store.course_zone(gradebook, timezone)
-        return _Collecting(course, gradebook, name, download, table, zone, limits).run()
-
-
-@dataclass
-class _Collecting:
     course: Course
     gradebook: Gradebook
     name: str
     download: Download
-    table: Table | None
-    zone: ZoneInfo | None
     limits: Limits
-    done: Collected = field(default_factory=Collected)
 
-    def run(self) -> Collected:
-        self.done.left_out += self.download.left_out
-        sheet = self._read_sheet(self.table) if self.table else None
-        earlier = self._collected_numbers()
-        students = Students(self.gradebook)
-        owners = Owners(self.download, students, sheet, earlier, has_roster(self.gradebook))
-        owned = []
-        for bundle in self.download.bundles:
-            try:
-                owned.append((owners.of(bundle), bundle))
-            except NoOwner as why:
-                self._leave_out(bundle, why)
-        self.gradebook.db.commit()
-        claims = Counter(student for student, _ in owned)
+    def __post_init__(self) -> None:
+        platform = self.download.platform
+        self.done = Collected(left_out=list(self.download.left_out))
+        self.origins = origins_of(
+            self.gradebook, self.name, platform=platform.name if platform else ""
+        )
+        self.sheet: Sheet | None = None
+        self.zone: ZoneInfo | None = None
+        self.in_sheet: set[str] = set()
+
+    def run(self, roster: Roster | None, timezone: str | None) -> Collected:
+        with transaction(self.gradebook):
+            self.zone = course_zone(self.gradebook, timezone)
+            if roster:
+                self._take_in(roster)
+            owners = Owners(self.gradebook, self.download, self.origins)
+            works = self._find_owners(owners)
+            self._record_teams(owners, works)
+        claims = Counter(work.student for work in works)
         # Moves come first, as one may free a student's place for their own work.
-        owned.sort(key=lambda pair: earlier.get(pair[1].number, pair[0]) == pair[0])
-        for student, bundle in owned:
+        for work in sorted(works, key=lambda work: work.earlier == work.student):
             try:
-                if claims[student] > 1:
-                    raise NoOwner(f"another name also means {student}. Put theirs in one folder")
-                if (old := earlier.get(bundle.number, student)) != student:
-                    reassign(self.course, self.gradebook, self.name, old, student)
-                    self.done.notes.append(f"{old} is {student}: the work and its marks moved.")
-                self._store(student, bundle, self._time(student, (sheet or {}).get(bundle.number)))
+                if claims[work.student] > 1:
+                    raise NoOwner(
+                        f"another name also means {work.student}. Put theirs in one folder"
+                    )
+                if work.earlier != work.student:
+                    self._move(work.earlier, work.student)
+                self._store(work)
             except (NoOwner, Unreadable) as why:
-                self._leave_out(bundle, why)
-        self._explain(owners)
+                self._leave_out(work.bundle, why)
+        self._record_extensions(owners, works)
+        if owners.by_name:
+            self._remark(
+                RemarkKind.MATCHED_BY_NAME, students=counted(len(owners.by_name), "student")
+            )
+        if owners.stand_ins:
+            self._remark(RemarkKind.STAND_INS, students=owners.stand_ins)
+        if any(work.bundle.is_anonymous and work.student not in self.in_sheet for work in works):
+            self._remark(RemarkKind.ANONYMOUS)
         return self.done
 
-    def _read_sheet(self, table: Table) -> dict[str, Entry]:
-        platform = self.download.platform
-        if platform and platform_of(table) != platform:
-            wanted = "Moodle's grading worksheet" if platform == "moodle" else "Canvas's gradebook"
+    def _take_in(self, roster: Roster) -> None:
+        if platform := self.download.platform:
+            if roster.platform != platform.name:
+                raise UserError(
+                    f"The download is {platform.name.title()}'s, but {roster.table.name} is not "
+                    f"{platform.sheet_title}."
+                )
+            self.sheet = platform.sheet(roster)
+        self.done.remarks += roster.skipped
+        self.in_sheet = set(enrol_all(self.gradebook, roster))
+
+    def _find_owners(self, owners: Owners) -> list[_Work]:
+        works = []
+        for bundle in self.download.bundles:
+            try:
+                rows = self.sheet.rows_of(bundle) if self.sheet else []
+                student = owners.of(bundle, rows)
+                works.append(_Work(bundle, student, owners.collected_as(bundle) or student, rows))
+            except NoOwner as why:
+                self._leave_out(bundle, why)
+        if self.sheet and not works:
             raise UserError(
-                f"The download is {platform.title()}'s, but {table.path} is not {wanted}."
+                f"No one in the download is in {self.sheet.table.name}. Are both of the same "
+                "assignment? Nothing was collected."
             )
-        found, skipped = entries(table)
-        sheet = {entry.number: entry for entry in found}
-        teams = name_after_members(self.download, table, found, self._collected_numbers())
-        if platform and not any(bundle.number in sheet for bundle in self.download.bundles):
-            raise UserError(
-                f"No one in the download is in {table.path}. Are both of the same assignment? "
-                "Nothing was collected."
-            )
-        self.done.notes += skipped
-        enrol_all(self.gradebook, table, found)
-        if teams:
-            students = Students(self.gradebook)
-            members = {
-                students.enrol(entry.person)[0].id: name
-                for name, team in teams.items()
-                for entry in team
+        return works
+
+    def _record_teams(self, owners: Owners, works: list[_Work]) -> None:
+        """An anonymous team has no members to record: its mark reaches their rows by its name."""
+        if self.sheet and self.in_sheet and any(self.sheet.team_of(w.bundle) for w in works):
+            groups = {
+                owners.students.enrol(listed.person)[0].id: team
+                for team, members in self.sheet.teams().items()
+                for listed in members
+                if listed.person.id
             }
-            regroup(self.course, self.gradebook, self.name, members)
-            self.done.notes.append(f"The worksheet's {counted(len(teams), 'group')} share marks.")
-        return sheet
+            set_groups(self.course, self.gradebook, self.name, groups)
+            self._remark(RemarkKind.TEAMS)
 
-    def _collected_numbers(self) -> dict[str, str]:
-        """The student under whom each of the platform's numbers was collected before."""
-        where = {"assignment": self.name, "platform": self.download.platform}
-        return {
-            r.number: r.student
-            for r in store.rows_of(self.gradebook, tables.people.origins, **where)
+    def _record_extensions(self, owners: Owners, works: list[_Work]) -> None:
+        """For those without work too: they may yet hand in, or share a group's."""
+        if self.sheet is None:
+            return
+        holders = {
+            r.number: w.student for w in works if w.student in self.done.changes for r in w.rows
         }
+        until: dict[str, datetime] = {}
+        for listed in self.sheet.roster.people:
+            if due := self.sheet.hand_in("", listed.row, self.zone).due:
+                known = owners.students.find(listed.person) if listed.person.id else None
+                if student := known.id if known else holders.get(listed.number):
+                    until[student] = max(due, until.get(student, due))
+        if extended := extend_at_least(self.gradebook, self.name, until):
+            self._remark(RemarkKind.EXTENDED, students=extended)
 
-    def _time(self, student: str, entry: Entry | None) -> datetime | None:
-        if entry is None or self.table is None or self.download.platform != "moodle":
-            return None
-        column, notes = self.table.column("submitted"), self.done.notes
-        if column is None:
-            notes.append("No times were read: the worksheet has none in English or French.")
-            return None
+    def _move(self, old: str, new: str) -> None:
         try:
-            moment = read_moment(entry.row.text(column), self.zone)
-        except NoZone:
-            notes.append(
-                "No times were read, so no one is late: the course has no time zone. Collect "
-                "again with the one of your Moodle profile, like --timezone Europe/Paris."
-            )
-        except ValueError as error:
-            notes.append(f"No time was read for {student}, on line {entry.row.line}: {error}")
-        else:
-            if self.zone:
-                notes.append(f"The worksheet's times were read in {self.zone} (see --timezone).")
-            return moment
-        return None
+            is_same_person = old not in self.in_sheet  # or else they have left a team
+            move_submission(self.course, self.gradebook, self.name, old, new, is_same_person)
+        except HasOtherWork as error:
+            raise NoOwner(
+                f"it was collected as {old}, but is from {new}, who has other work"
+            ) from error
+        self._remark(RemarkKind.MOVED, old=old, student=new)
 
-    def _store(self, student: str, bundle: Bundle, moment: datetime | None) -> None:
-        files = bundle.read(self.limits)
-        before = stored_files(self.course.submitted(student, self.name))
+    def _store(self, work: _Work) -> None:
+        bundle, student = work.bundle, work.student
+        told = HandIn()
+        if self.sheet and work.rows:
+            told = self.sheet.hand_in(student, work.rows[0].row, self.zone)
+        self.done.remarks += [remark for remark in told.remarks if remark not in self.done.remarks]
+        files, folder = bundle.read(self.limits), self.course.submitted(student, self.name)
+        before = stored_files(folder)
         old_stamp = before.pop(TIMESTAMP, b"")
-        if moment and before != files and moment < _stamped(old_stamp):
+        if told.time and before != files and told.time < (read_stamp(old_stamp) or datetime.min):
             raise NoOwner(f"later work from {student} was collected before. Download it again")
-        if moment:
-            files[TIMESTAMP] = f"{moment:%Y-%m-%d %H:%M:%S.%f} UTC".encode()
+        if told.time:
+            files[TIMESTAMP] = stamp(told.time)
         elif old_stamp and before == files:
             files[TIMESTAMP] = old_stamp
+        if before != files and TIMESTAMP not in files:  # first, in case this is killed
+            forget_time(self.gradebook, self.name, student)
         change = store_submission(self.course, student, self.name, files)
+        with transaction(self.gradebook):
+            self._record_origin(work)
+            if work.rows:
+                version = submission_version(folder) if told.is_draft else None
+                record_draft(self.gradebook, self.name, student, version)
         self.done.changes[student] = change
-        if change == "updated" and TIMESTAMP not in files:  # the old time is of other work
-            key = {"assignment_id": released(self.gradebook, self.name).id, "student_id": student}
-            self.gradebook.db.execute(SUBMISSIONS.update().filter_by(**key).values(timestamp=None))
-        if platform := self.download.platform:
-            key = {"assignment": self.name, "student": student}
-            old = store.rows_of(self.gradebook, tables.people.origins, **key, platform=platform)
-            if old and old[0].number != bundle.number:
-                self.done.notes.append(
-                    f"WARNING: students have other numbers than when {self.name} was last "
-                    "collected. If this is another assignment's download, collect the right one."
-                )
-            origin = {"platform": platform, "number": bundle.number, "prefix": bundle.prefix}
-            store.put(self.gradebook, tables.people.origins, key, **origin)
-        self.gradebook.db.commit()
+        if told.is_draft:
+            self._remark(RemarkKind.DRAFT, student=student)
         if bundle.is_late:
-            self.done.notes.append(f"Canvas calls {student} late. It gives no time to record.")
+            self._remark(RemarkKind.CALLED_LATE, student=student)
+
+    def _record_origin(self, work: _Work) -> None:
+        if (platform := self.download.platform) is None:
+            return
+        old = next((origin for origin in self.origins if origin.student == work.student), None)
+        number = work.rows[0].number if work.rows else work.bundle.number
+        if old and platform.identity(platform.bundle_of(old)) & platform.identity(work.bundle):
+            number = number if work.rows else old.number
+        elif old:
+            self._remark(RemarkKind.OTHER_NUMBERS, assignment=self.name)
+        origin = Origin(work.student, platform.name, number, work.bundle.prefix)
+        record_origin(self.gradebook, self.name, origin)
 
     def _leave_out(self, bundle: Bundle, why: Exception) -> None:
-        paths = [member.path for _, member in bundle.members]
-        more = f" and {counted(len(paths) - 3, 'more file')}" if paths[3:] else ""
-        self.done.left_out.append(f"{', '.join(paths[:3])}{more}: {why}.")
+        paths = [entry.path for _, entry in bundle.files]
+        more = [f"and {counted(len(paths) - 3, 'more file')}"] if paths[3:] else []
+        self.done.left_out.append(Remark(RemarkKind.LEFT_OUT, files=paths[:3] + more, why=str(why)))
 
-    def _explain(self, owners: Owners) -> None:
-        if owners.by_name:
-            matched = counted(len(owners.by_name), "student")
-            self.done.notes.append(f"Matched by name alone: {matched}. --sheet is surer.")
-        if owners.stand_ins:
-            self.done.notes.append(
-                f"Known by name and number only: {', '.join(owners.stand_ins)}. "
-                "Collect again with --sheet to say who they are."
-            )
-
-
-def _stamped(content: bytes) -> datetime:
-    try:
-        return parse_utc(content.decode() or None) or datetime.min
-    except ValueError:
-        return datetime.min
+    def _remark(self, kind: RemarkKind, **details: object) -> None:
+        if (remark := Remark(kind, **details)) not in self.done.remarks:
+            self.done.remarks.append(remark)

@@ -2,94 +2,107 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
-from pathlib import Path
 
 from nbgrader.api import Gradebook
 
 from pgmlab.errors import UserError
-from pgmlab.record import settings as store
-from pgmlab.record.students import Students
-from pgmlab.record.tables.people import members
+from pgmlab.record.gradebook import transaction
+from pgmlab.record.students import Person, Students, has_class_list
 from pgmlab.text import identifier_key
-from pgmlab.transports.lms.enrolment import has_roster
-from pgmlab.transports.lms.roster import Entry, entries, platform_of
-from pgmlab.transports.lms.table import Table, read_table
+from pgmlab.transports.lms.headings import heading_key
+from pgmlab.transports.lms.roster import Listed, Roster, cell_value, roster_of
+from pgmlab.transports.lms.table import Row, Table, Upload, read_table
+from pgmlab.transports.remarks import Remark, RemarkKind
 from pgmlab.words import words
 
 # What platforms and people write for a student who is in none.
 NO_GROUP = re.compile(
     r"|n a|none|no groups?|default group|aucun( groupe)?|sans groupe|groupe par defaut|solo|seule?"
 )
+CANVAS_FIRST = "Add Canvas's gradebook first, with `pgmlab roster`."
 
 
-def read_groups(gradebook: Gradebook, path: Path) -> tuple[dict[str, str], list[str]]:
-    """Each student's group, and the lines to print. The caller commits the new students."""
-    table = read_table(path)
-    found, lines = entries(table)
-    if table.column("group") is None:
+def read_groups(gradebook: Gradebook, upload: Upload) -> tuple[dict[str, str], list[Remark]]:
+    """Each student's group. Students who are new to the course are added."""
+    table = read_table(upload)
+    if not _group_columns(table):
         raise table.error(table.header, "no column says the groups. Head one 'group'.")
-    students = Students(gradebook)
-    is_closed = has_roster(gradebook) and not platform_of(table)
     groups: dict[str, str] = {}
-    for name, team in listed_groups(table, found).items():
-        for entry in team:
-            if not entry.person.id:
-                raise table.error(entry.row, "this student has no e-mail address. Add it.")
-            if is_closed and students.find(entry.person) is None:
-                problem = f"{entry.person.id} is not in the class."
-                raise table.error(entry.row, f"{problem} Correct it, or use `pgmlab roster`.")
-            student, change = students.enrol(entry.person)
-            lines += [f"New to the course: {student.id}"] if change == "new" else []
-            if groups.setdefault(student.id, name) != name:
-                raise table.error(entry.row, f"{student.id} is in {groups[student.id]} too.")
-    if not groups:
-        raise UserError(f"{path} puts no student in a group.")
-    return groups, lines
+    new = []
+    with transaction(gradebook):
+        students = Students(gradebook)
+        roster = _members(table, students)
+        is_closed = has_class_list(gradebook) and not roster.platform
+        for name, team in listed_groups(table, roster.people).items():
+            for listed in team:
+                if not listed.person.id:
+                    raise table.error(listed.row, "this student has no e-mail address. Add it.")
+                if is_closed and students.find(listed.person) is None:
+                    problem = f"{listed.person.id} is not in the class."
+                    raise table.error(listed.row, f"{problem} Correct it, or use `pgmlab roster`.")
+                student, change = students.enrol(listed.person)
+                new += [student.id] if change == "new" else []
+                if groups.setdefault(student.id, name) != name:
+                    raise table.error(listed.row, f"{student.id} is in {groups[student.id]} too.")
+        if not groups:
+            raise UserError(f"{upload.name} puts no student in a group.")
+    return groups, roster.skipped + ([Remark(RemarkKind.NEW_STUDENTS, students=new)] if new else [])
 
 
-def listed_groups(table: Table, found: list[Entry]) -> dict[str, list[Entry]]:
+def listed_groups(table: Table, people: list[Listed]) -> dict[str, list[Listed]]:
     """Under the first spelling of each name. Letter case and spaces do not tell groups apart."""
-    column = table.column("group")
+    column = _group_column(table, [listed.row for listed in people])
     spellings: dict[str, str] = {}
     holders: dict[str, str] = {}
     groups = defaultdict(list)
-    for entry in found:
-        if NO_GROUP.fullmatch(" ".join(words(text := entry.row.text(column)))):
+    for listed in people:
+        if NO_GROUP.fullmatch(" ".join(words(text := listed.row.text(column)))):
             continue
         name = spellings.setdefault(identifier_key(text), text)
         for part in text.split(","):  # as in Moodle's list of participants
             if holders.setdefault(identifier_key(part), name) != name:
                 problem = f"'{text}' and '{holders[identifier_key(part)]}' share a group."
-                raise table.error(entry.row, f"{problem} Leave one group for each student.")
-        groups[name].append(entry)
+                raise table.error(listed.row, f"{problem} Leave one group for each student.")
+        groups[name].append(listed)
     return groups
 
 
-def set_groups(gradebook: Gradebook, assignment: str, groups: Mapping[str, str]) -> set[str]:
-    """Replace them all. Returns the students whose group is not as it was. The caller commits."""
-    rows = store.rows_of(gradebook, members, assignment=assignment)
-    before, after = _teams({row.student: row.group_name for row in rows}), _teams(groups)
-    changed = {s for s in before.keys() | after.keys() if before.get(s) != after.get(s)}
-    for student in changed:
-        gradebook.db.execute(members.delete().filter_by(assignment=assignment, student=student))
-    for student, name in groups.items():
-        key = {"assignment": assignment, "student": student}
-        store.put(gradebook, members, key, group_name=name)
-    return changed
+def _group_columns(table: Table) -> list[int]:
+    columns = map(table.column, ("group", "canvas_group", "group_id"))
+    return [column for column in columns if column is not None]
 
 
-def take(gradebook: Gradebook, assignment: str, student: str) -> None:
-    """Make this member's work the one that counts for their group. The caller commits."""
-    rows = store.rows_of(gradebook, members, assignment=assignment, student=student)
-    if not rows:
-        raise UserError(f"{student} is in no group for {assignment}.")
-    update = members.update().filter_by(assignment=assignment, group_name=rows[0].group_name)
-    gradebook.db.execute(update.values(is_taken=members.c.student == student))
+def _group_column(table: Table, rows: list[Row]) -> int | None:
+    """Canvas takes a group's name or either of its ids, and only Canvas can join those."""
+    columns = _group_columns(table)
+    grouped = [row for row in rows if any(map(row.text, columns))]
+    full = [column for column in columns if all(row.text(column) for row in grouped)]
+    if columns and not full:
+        row = next(row for row in grouped if not row.text(columns[0]))
+        raise table.error(row, f"'{table.header.text(columns[0])}' is empty. Fill it in.")
+    return full[0] if full else None
 
 
-def _teams(groups: Mapping[str, str]) -> dict[str, set[str]]:
-    teams = defaultdict(set)
-    for student, name in groups.items():
-        teams[name].add(student)
-    return {student: teams[name] for student, name in groups.items()}
+def _members(table: Table, students: Students) -> Roster:
+    """Canvas's file may give only a Canvas ID, or only an SIS ID under `user_id`."""
+    headings = [heading_key(cell) for cell in table.header.cells]
+    canvas_id = table.column("canvas_id")
+    sis_id = headings.index("userid") if "userid" in headings else table.column("number")
+    naming = [table.column(meaning) for meaning in ("account", "email", "id", "number")]
+    known, others = [], []
+    for row in table.rows:
+        canvas_user, number = (cell_value(row.text(column)) for column in (canvas_id, sis_id))
+        found = [s for s in students.all if canvas_user and s.lms_user_id == canvas_user]
+        if not found and number and not any(row.text(c) for c in naming if c != sis_id):
+            found = students.numbered(number)
+        if len(found) == 1:
+            known.append(Listed(row, Person(found[0].id), ""))
+        elif canvas_user and not any(map(row.text, naming)):
+            raise table.error(row, f"no student is Canvas user {canvas_user}. {CANVAS_FIRST}")
+        else:
+            others.append(row)
+    if not others:
+        return Roster(table, "", known, [])
+    rest = roster_of(Table(table.name, table.header, others, table.separator))
+    people = sorted(known + rest.people, key=lambda listed: listed.row.line)
+    return Roster(table, rest.platform, people, rest.skipped)

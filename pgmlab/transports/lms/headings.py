@@ -21,9 +21,16 @@ HEADINGS = {
         "last_name": "last name|nom de famille|surname|family name|nom d'usage|nom",
         "full_name": "full name|nom complet|student|student name|name|étudiant|nom prénom"
         "|prénom nom|nom et prénom",
+        "canvas_id": "canvas user id",
         "section": "section",
         "group": "group|group name|groups|team|team name|groupe|nom du groupe|groupes|équipe"
         "|binôme|trinôme",
+        "canvas_group": "canvas group id",
+        "group_id": "group id",
+        "status": "status|statut|état",
+        "due": "due date|date limite|date de remise|date d'échéance|à remettre jusqu'au"
+        "|à rendre jusqu'au",
+        "graded": "last modified (grade)|dernière modification (note)",
         "grade": "grade|note",
         "maximum": "maximum grade|note maximale|note maximum",
         "scale": "scale|barème",

@@ -2,61 +2,51 @@
 
 import io
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from pgmlab.course.folder import Course
-from pgmlab.course.source import read_source
 from pgmlab.errors import UserError
-from pgmlab.files import write_atomically
-from pgmlab.record import settings as store
-from pgmlab.record import tables
 from pgmlab.record.gradebook import open_gradebook
+from pgmlab.record.origins import origins_of
 from pgmlab.record.scorecard import Scorecard
-from pgmlab.text import counted
-from pgmlab.workflow.release import released_folder
-
-HANDOUTS = "handouts"
+from pgmlab.transports.lms.download import PLATFORMS
+from pgmlab.transports.remarks import Remark, RemarkKind, Sent
 
 
-def pack_handout(course: Course, name: str) -> Path:
-    """From the source, so that nothing left in release/ by accident goes out."""
-    files = released_folder(read_source(course, name))
-    path = course.root / HANDOUTS / f"{name}.zip"
-    _write_zip(path, {f"{name}/{file}": content for file, content in files.items()})
-    return path
-
-
-def pack_feedback(course: Course, name: str, final: Sequence[Scorecard], out: Path) -> list[str]:
+def pack_feedback(
+    course: Course,
+    name: str,
+    cards: Sequence[Scorecard],
+    folder_of: Callable[[str], Path],
+    out: Path,
+) -> Sent:
     """Named as the download was, which is how a platform tells whose each file is."""
-    if out.exists() and not _holds_only_feedback(out):
+    if out.is_file() and not _holds_only_feedback(out):
         raise UserError(f"{out} exists, and is not a zip of feedback. Name another file.")
     with open_gradebook(course) as gradebook:
-        origins = store.rows_of(gradebook, tables.people.origins, assignment=name)
+        origins = origins_of(gradebook, name)
     prefixes = {origin.student: origin.prefix for origin in origins}
     files: dict[str, bytes] = {}
-    packed, lines, through_a_group = 0, [], []
-    for card in final:
-        student = card.student
-        prefix = prefixes.get(student) if origins else f"{student}/"
-        pages = sorted(course.feedback(student, name).glob("*.html"))
-        if prefix:
-            files |= {f"{prefix}{page.name}": page.read_bytes() for page in pages}
-            packed += 1
+    sent, through_a_group = Sent(), []
+    for card in cards:
+        student, folder = card.student, folder_of(card.student)
+        if prefix := prefixes.get(student) if origins else f"{student}/":
+            files |= {f"{prefix}{page.name}": page.read_bytes() for page in folder.glob("*.html")}
+            sent.students.append(student)
         elif card.group and prefixes.get(card.work_of):
             through_a_group.append(student)
         else:
-            folder = course.feedback(student, name).relative_to(course.root)
-            lines.append(f"NOT PACKED: {student} uploaded no file to the platform. Send {folder}.")
+            sent.remarks.append(Remark(RemarkKind.NOT_PACKED, student=student, folder=folder))
     if through_a_group:
-        lines.append(
-            "These students see their group's page only if the platform knows the groups; "
-            f"their own copy is in feedback/: {', '.join(through_a_group)}"
-        )
+        sent.remarks.append(Remark(RemarkKind.THROUGH_THE_GROUP, students=through_a_group))
     if not files:
-        raise UserError("\n".join(["There is no feedback to pack.", *lines]))
-    _write_zip(out, files)
-    return [f"Wrote {out}, with feedback for {counted(packed, 'student')}.", *lines]
+        why = [remark.in_words() for remark in sent.remarks]
+        raise UserError("\n".join(["There is no feedback to pack.", *why]))
+    course.write_output(out, zip_bytes(files))
+    for platform in {origin.platform for origin in origins}:
+        sent.remarks += PLATFORMS[platform].after_return
+    return sent
 
 
 def _holds_only_feedback(path: Path) -> bool:
@@ -67,7 +57,7 @@ def _holds_only_feedback(path: Path) -> bool:
         return False
 
 
-def _write_zip(path: Path, files: Mapping[str, bytes]) -> None:
+def zip_bytes(files: Mapping[str, bytes]) -> bytes:
     """The same files give the same bytes."""
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
@@ -75,4 +65,4 @@ def _write_zip(path: Path, files: Mapping[str, bytes]) -> None:
             entry = zipfile.ZipInfo(name)
             entry.external_attr = 0o100644 << 16
             archive.writestr(entry, files[name], zipfile.ZIP_DEFLATED)
-    write_atomically(path, content.getvalue())
+    return content.getvalue()

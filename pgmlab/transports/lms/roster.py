@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from pgmlab.record.students import Person
 from pgmlab.record.submission_store import is_usable_id
-from pgmlab.transports.lms.table import Row, Table
+from pgmlab.transports.lms.table import Row, Table, Upload, read_table
+from pgmlab.transports.remarks import Remark, RemarkKind
 from pgmlab.words import name_key, words
 
 EMAIL = re.compile(r"(?:mailto:|[^<>]*<)?([^\s@<>,;]+@[^\s@<>,;]+)>?")
@@ -17,14 +18,25 @@ TOTALS = ("total", "totals", "totaux", "effectif", "moyenne", "average")
 
 
 @dataclass(frozen=True)
-class Entry:
+class Listed:
     row: Row
     person: Person  # with an empty id if the row has nothing that lasts
     number: str  # what stands for them in the platform's zip
 
 
+@dataclass(frozen=True)
+class Roster:
+    table: Table
+    platform: str  # "moodle" for a worksheet, "canvas" for a gradebook, or "" for any other list
+    people: list[Listed]
+    skipped: list[Remark]  # on each other row that holds something
+
+
+def read_roster(upload: Upload) -> Roster:
+    return roster_of(read_table(upload))
+
+
 def platform_of(table: Table) -> str:
-    """Returns "moodle" for a worksheet, "canvas" for a gradebook, and "" for any other list."""
     headings = {"".join(words(cell)) for cell in table.header.cells}
     if "id" in headings and ("sisloginid" in headings or points_possible(table)):
         return "canvas"
@@ -43,8 +55,7 @@ def points_possible(table: Table) -> Row | None:
     return next(labelled, None)
 
 
-def entries(table: Table) -> tuple[list[Entry], list[str]]:
-    """The rows that are people, and a line for each other row that holds something."""
+def roster_of(table: Table) -> Roster:
     platform = platform_of(table)
     meanings = "account", "id", "number", "email", "first_name", "last_name", "full_name"
     columns = {meaning: table.column(meaning) for meaning in meanings}
@@ -64,21 +75,22 @@ def entries(table: Table) -> tuple[list[Entry], list[str]]:
         )
     found, skipped = [], []
     for row in table.rows:
-        values = {meaning: _value(row.text(column)) for meaning, column in columns.items()}
+        values = {meaning: cell_value(row.text(column)) for meaning, column in columns.items()}
         if platform == "canvas" and (not values["id"] and not values["account"]):
             continue  # points possible, and posting policies
-        if entry := _entry(table, row, platform, values):
-            found.append(entry)
+        if listed := _person_in(table, row, platform, values):
+            found.append(listed)
         else:
             shown = " ".join(filter(None, map(row.text, range(len(row.cells)))))[:60]
-            skipped.append(f"Line {row.line} is left out, as it identifies no student: {shown}")
+            skipped.append(Remark(RemarkKind.ROW_OF_NO_ONE, line=row.line, text=shown))
     _require_distinct(table, found)
-    return found, skipped
+    return Roster(table, platform, found, skipped)
 
 
-def _entry(table: Table, row: Row, platform: str, values: dict[str, str]) -> Entry | None:
+def _person_in(table: Table, row: Row, platform: str, values: dict[str, str]) -> Listed | None:
     label = next(filter(None, map(row.text, range(len(row.cells)))))
-    is_alone = sum(map(bool, values.values())) == 1 and len(row.cells) > 1
+    # An anonymous worksheet has nothing but "Participant 11".
+    is_alone = sum(map(bool, values.values())) == 1 and len(row.cells) > 1 and platform != "moodle"
     if label.startswith("#") or _plain(label) in TOTALS or (is_alone and _is_prose(values)):
         return None
     first, last = _names(values)
@@ -105,8 +117,10 @@ def _entry(table: Table, row: Row, platform: str, values: dict[str, str]) -> Ent
         raise table.error(row, f"a spreadsheet has rounded an id to {id_}. Format it as text.")
     if id_ and not is_usable_id(id_):
         raise table.error(row, f"'{id_}' cannot be a student's id, as it cannot name a folder.")
-    person = Person(id_, first, last, email, number if platform == "canvas" else "")
-    return Entry(row, person, number)
+    person = Person(
+        id_, first, last, email, number if platform == "canvas" else "", values["number"]
+    )
+    return Listed(row, person, number)
 
 
 def _names(values: dict[str, str]) -> tuple[str, str]:
@@ -117,15 +131,19 @@ def _names(values: dict[str, str]) -> tuple[str, str]:
     return first, last
 
 
-def _require_distinct(table: Table, found: list[Entry]) -> None:
-    seen: dict[tuple[str, str], Entry] = {}
-    for entry in found:
-        person = entry.person
-        for kind, key in {"id": person.id, "address": person.email, "number": entry.number}.items():
-            other = seen.setdefault((kind, key.casefold()), entry)
-            if key and (other.person, other.number) != (person, entry.number):
+def _require_distinct(table: Table, found: list[Listed]) -> None:
+    seen: dict[tuple[str, str], Listed] = {}
+    for listed in found:
+        person = listed.person
+        for kind, key in {
+            "id": person.id,
+            "address": person.email,
+            "number": listed.number,
+        }.items():
+            other = seen.setdefault((kind, key.casefold()), listed)
+            if key and (other.person, other.number) != (person, listed.number):
                 problem = f"the {kind} {key} is on line {other.row.line} too, for someone else."
-                raise table.error(entry.row, f"{problem} Correct one of them.")
+                raise table.error(listed.row, f"{problem} Correct one of them.")
 
 
 def _identifier(table: Table) -> int:
@@ -143,7 +161,7 @@ def _addresses(table: Table, *taken: int | None) -> int | None:
     return found[0] if len(found) == 1 else None
 
 
-def _value(text: str) -> str:
+def cell_value(text: str) -> str:
     """Without a spreadsheet's number format, or what keeps it from computing the cell."""
     text = re.sub(r'^="(.*)"$', r"\1", text)
     text = re.sub(r"^'(?=[-=+@\d])", "", text)

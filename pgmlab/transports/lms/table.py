@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import openpyxl
 from bs4.dammit import UnicodeDammit
@@ -20,6 +20,17 @@ LOWEST_HEADER = 30  # rows of titles may come first
 OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
+class Upload(NamedTuple):
+    """A file that a user gave, on the command line or on a page."""
+
+    name: str
+    content: bytes
+
+    @classmethod
+    def of(cls, path: Path) -> "Upload":
+        return cls(str(path), path.read_bytes())
+
+
 @dataclass
 class Row:
     line: int
@@ -31,7 +42,7 @@ class Row:
 
 @dataclass
 class Table:
-    path: Path
+    name: str
     header: Row
     rows: list[Row]  # none is empty, and each is as wide as the header
     separator: str
@@ -47,22 +58,26 @@ class Table:
                 return found[0]
         return None
 
+    def only(self, columns: list[int], rows: list[Row]) -> "Table":
+        header, *kept = (Row(r.line, [r.cells[c] for c in columns]) for r in (self.header, *rows))
+        return Table(self.name, header, kept, self.separator)
+
     def error(self, row: Row, problem: str) -> UserError:
-        return UserError(f"{self.path}, line {row.line}: {problem}")
+        return UserError(f"{self.name}, line {row.line}: {problem}")
 
 
-def read_table(path: Path) -> Table:
-    content = path.read_bytes()
+def read_table(upload: Upload) -> Table:
+    name, content = upload
     if not content:
-        raise UserError(f"{path} is empty.")
+        raise UserError(f"{name} is empty.")
     if content.startswith(OLD_EXCEL):
-        raise UserError(f"{path} is an .xls file, or has a password. Save it as .xlsx or CSV.")
-    rows, separator = _xlsx(path, content) if content.startswith(b"PK") else _csv(path, content)
+        raise UserError(f"{name} is an .xls file, or has a password. Save it as .xlsx or CSV.")
+    rows, separator = _xlsx(name, content) if content.startswith(b"PK") else _csv(name, content)
     if not rows:
-        raise UserError(f"{path} is empty: no cell holds anything.")
+        raise UserError(f"{name} is empty: no cell holds anything.")
     header = max(rows[:LOWEST_HEADER], key=_likeness_to_a_header)
     width = max(column for column, cell in enumerate(header.cells, 1) if tidy(cell))
-    table = Table(path, header, [], separator)
+    table = Table(name, header, [], separator)
     # In a CSV, a row longer than the header has slipped. In a workbook, it has a note beside it.
     if content.startswith(b"PK"):
         header.cells += [""] * (max(len(row.cells) for row in rows) - len(header.cells))
@@ -85,10 +100,10 @@ def _likeness_to_a_header(row: Row) -> tuple[int, ...]:
     return len({heading_key(cell) for cell in filled} & KNOWN), min(len(filled), 3), -row.line
 
 
-def _csv(path: Path, content: bytes) -> tuple[list[Row], str]:
+def _csv(name: str, content: bytes) -> tuple[list[Row], str]:
     text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if "\0" in text:
-        raise UserError(f"{path} holds NUL bytes, so it is not plain text. Save it as CSV UTF-8.")
+        raise UserError(f"{name} holds NUL bytes, so it is not plain text. Save it as CSV UTF-8.")
 
     def likeness(separator: str) -> tuple[int, ...]:
         lines = text.splitlines()[:LOWEST_HEADER]
@@ -109,15 +124,15 @@ def _csv(path: Path, content: bytes) -> tuple[list[Row], str]:
             rows.append(Row(line, cells))
             line = reader.line_num + 1
     except csv.Error as error:
-        raise UserError(f"{path}, line {line}: a quotation mark is unmatched ({error}).") from error
+        raise UserError(f"{name}, line {line}: a quotation mark is unmatched ({error}).") from error
     return _filled(rows), separator
 
 
-def _xlsx(path: Path, content: bytes) -> tuple[list[Row], str]:
+def _xlsx(name: str, content: bytes) -> tuple[list[Row], str]:
     try:
         workbook = openpyxl.load_workbook(io.BytesIO(content), data_only=True)
     except Exception as error:  # a zip of something else can fail in many ways
-        raise UserError(f"{path} is not a readable xlsx file. Save it as .xlsx or CSV.") from error
+        raise UserError(f"{name} is not a readable xlsx file. Save it as .xlsx or CSV.") from error
     tabs = {
         tab.title: rows
         for tab in workbook.worksheets
@@ -128,7 +143,7 @@ def _xlsx(path: Path, content: bytes) -> tuple[list[Row], str]:
         for title, rows in tabs.items()
     }
     if len(lists := [title for title in tabs if known[title] > 1]) > 1:
-        raise UserError(f"{path} has several lists: {', '.join(lists)}. Save each tab as CSV.")
+        raise UserError(f"{name} has several lists: {', '.join(lists)}. Save each tab as CSV.")
     return tabs[max(tabs, key=known.__getitem__)] if tabs else [], ","
 
 

@@ -13,6 +13,7 @@ import pytest
 from nbgrader.apps import NbGraderAPI
 from nbgrader.coursedir import CourseDirectory
 
+from pgmlab.commands.telling import collected_lines
 from pgmlab.course.folder import Course
 from pgmlab.course.source import read_source
 from pgmlab.errors import UserError
@@ -21,10 +22,11 @@ from pgmlab.record.gradebook import open_gradebook
 from pgmlab.record.submitted import handed_in
 from pgmlab.transports.exchange import privacy
 from pgmlab.transports.exchange.folders import required_exchange
-from pgmlab.transports.exchange.from_inbound import collect
-from pgmlab.transports.exchange.give_back import give_back
-from pgmlab.transports.exchange.publish import publish
-from pgmlab.workflow.give_back import ready_feedback
+from pgmlab.transports.exchange.to_feedback import put_feedback
+from pgmlab.transports.remarks import RemarkKind
+from pgmlab.workflow.collect import collect_exchange as collect
+from pgmlab.workflow.give_back import Route, give_back
+from pgmlab.workflow.hand_out import publish
 from pgmlab.workflow.release import release
 from tests.support import EX03, edit_notebook, files_of, give_mark, grade, status
 
@@ -88,7 +90,7 @@ def hand_in(course, student, work=b"{}", claimed=None, secret=None):
 
 
 def collected(course):
-    return "\n".join(collect(course, EX03))
+    return "\n".join(collected_lines(EX03, collect(course, EX03)))
 
 
 def stored(course, student):
@@ -126,7 +128,11 @@ def test_a_course_without_an_exchange_is_told_both_ways(course):
 def test_an_open_course_is_neither_published_nor_collected_into(shared, public, mode):
     root = shutil.copytree(shared.root, public / "course")
     root.chmod(mode)
-    for action in (lambda c: publish(c, [EX03]), collected, lambda c: give_back(c, EX03, [])):
+    for action in (
+        lambda c: publish(c, [EX03]),
+        collected,
+        lambda c: put_feedback(c, EX03, [], Path),
+    ):
         with pytest.raises(UserError, match=f"chmod 700 {root}"):
             action(Course(root))
     assert not (public / "exchange").exists()
@@ -166,14 +172,14 @@ def test_a_course_folder_that_a_student_made_first_is_refused(shared, public, be
 
 
 def test_only_an_up_to_date_release_is_published(published):
-    assert "already published" in publish(published, [EX03])[0]
+    assert publish(published, [EX03])[0].kind is RemarkKind.PUBLISHED_ALREADY
     source = published.source(EX03) / NOTEBOOK
     edit_notebook(source, lambda cells: cells[0].update(source="# Corrected"))
     assert "--publish" in status(published, [EX03], True)
     with pytest.raises(UserError, match="out of date"):
         publish(published, [EX03])
     release(published, [EX03])
-    assert "keep their old copy" in publish(published, [EX03])[0]
+    assert publish(published, [EX03])[0].kind is RemarkKind.PUBLISHED_AGAIN
     assert "# Corrected" in (required_exchange(published).outbound / EX03 / NOTEBOOK).read_text()
 
 
@@ -242,7 +248,6 @@ def test_before_duedate_prefers_work_that_was_on_time(published, ada, ben):
     assert (stored(published, ada), stored(published, ben)) == (b"on time", b"late")
     with open_gradebook(published) as gradebook:
         extend(gradebook, EX03, ada.name, now())
-        gradebook.db.commit()
     collect(Course(published.root), EX03)
     assert stored(published, ada) == b"late"
 
@@ -300,7 +305,7 @@ def test_feedback_gets_no_name_that_another_could_know(published, ada, ben, serv
     graded_class(published, {ada: secret, ben: secret, cleo: "1234"})
     for student in (ada, ben, cleo):
         mark(published, student)
-    told = "\n".join(give_back(published, EX03, ready_feedback(published, EX03).final))
+    told = "\n".join(r.in_words() for r in give_back(published, EX03).sent[Route.EXCHANGE].remarks)
     assert told.count("also another's") == 2 and told.count("no secret") == 1
     assert not pages(published)
 

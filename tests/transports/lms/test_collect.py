@@ -164,7 +164,7 @@ def test_bad_entries_are_listed_and_write_nothing(course, collect, tmp_path):
     )
     files = dict.fromkeys([*paths, link], b"x") | {f"{folder}/timestamp.txt": b"2001-01-01"}
     told = collect(moodle_files() | files, FRENCH)
-    assert (told.count("path is not allowed"), told.count("is a link")) == (4, 1)
+    assert (told.count("path that is not allowed"), told.count("is a link")) == (4, 1)
     assert not list(tmp_path.rglob("out"))
     assert stored_files(course.submitted(MARIE, EX03)).keys() == {
         NOTEBOOK,

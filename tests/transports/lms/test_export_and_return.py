@@ -6,8 +6,8 @@ import pytest
 from pgmlab.course.folder import Course
 from pgmlab.course.source import read_source
 from pgmlab.record.submission_store import stored_files
-from pgmlab.transports.lms.from_download import collect_download
 from pgmlab.transports.lms.gradesheet import read_number
+from pgmlab.workflow.collect import collect_download
 from tests.support import EX03, files_of, give_mark, grade, read_csv, scorecard_of
 from tests.transports.lms.samples import (
     ABSENT,
@@ -121,11 +121,12 @@ def test_marks_follow_the_work_to_its_student_and_into_canvas(course, pgmlab, na
     named()
     assert scorecard_of(course, MARIE).status == "graded"
     assert "marie-dupont-101" not in pgmlab("roster")
-    assert export(CANVAS)[1] == with_grades(CANVAS, ",", 6, {3: "50.00", 4: "0.00"})
+    rows = with_grades(CANVAS, ",", 6, {3: "50.00", 4: "0.00"})
+    assert export(CANVAS)[1] == [[*row[:5], row[6]] for row in rows[:5]]
     excused = CANVAS.replace("N/A,,", "N/A,EX,").replace("ex03: One EM step", "TP 3")
     assert "TP 3 (8)" in export(excused, fails=True)[0]
     told, rows = export(excused, "--column", "tp 3")
-    assert rows == with_grades(excused, ",", 6, {3: "50.00"})
+    assert [(row[1], row[5]) for row in rows[3:]] == [("101", "50.00")]
     assert f"NOT WRITTEN for {NAMESAKE}" in told
 
 

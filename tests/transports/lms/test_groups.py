@@ -6,6 +6,7 @@ from pgmlab.course.source import read_source
 from pgmlab.marking.sheet import Sheet
 from pgmlab.record.gradebook import open_gradebook
 from pgmlab.record.submission_store import stored_files
+from pgmlab.report.wording import why_not_graded
 from tests.support import EX03, files_of, give_mark, grade, read_csv, scorecard_of, submit
 from tests.transports.lms.samples import (
     ABSENT,
@@ -102,7 +103,7 @@ def test_different_work_waits_for_the_instructor_and_loses_nothing(course, pgmla
     before = stored_files(course.root / "submitted")
     grade(course)
     assert {marks()[student] for student in ("ada", "ben", "cy")} == {("not_graded", "")}
-    assert "ben and cy handed in different work" in scorecard_of(course, "ada").cause
+    assert "ben and cy handed in different work" in why_not_graded(scorecard_of(course, "ada"))
     assert f"Next: pgmlab groups {EX03} --take STUDENT" in pgmlab("status")
     assert grade(course).graded_now == set() and to_mark(course) == set()
 

@@ -2,8 +2,8 @@ import openpyxl
 import pytest
 
 from pgmlab.errors import UserError
-from pgmlab.transports.lms.roster import entries
-from pgmlab.transports.lms.table import read_table
+from pgmlab.transports.lms.roster import read_roster
+from pgmlab.transports.lms.table import Upload
 from tests.transports.lms.samples import (
     ABSENT,
     CANVAS,
@@ -41,7 +41,7 @@ SAVED_AS = {
 
 
 def people(path):
-    found = dict.fromkeys(entry.person for entry in entries(read_table(path))[0])
+    found = dict.fromkeys(listed.person for listed in read_roster(Upload.of(path)).people)
     return [(person.id, person.name) for person in found]
 
 

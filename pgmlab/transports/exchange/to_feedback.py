@@ -7,59 +7,56 @@ cannot be listed, so the name is the key. Its older names, made from the noteboo
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from nbgrader.utils import notebook_hash
 
 from pgmlab.course.folder import Course
 from pgmlab.record.scorecard import Scorecard
+from pgmlab.record.submission_store import SECRET_FILE
 from pgmlab.record.submitted import exchange_file
-from pgmlab.text import counted
 from pgmlab.transports.exchange.folders import Exchange, required_exchange
 from pgmlab.transports.exchange.privacy import require_private_course
+from pgmlab.transports.remarks import Remark, RemarkKind, Sent
 
-SECRET_FILE = "submission_secret.txt"
 SECRET = re.compile(rb"[0-9a-f]{128}")
 
 
-def give_back(course: Course, name: str, scorecards: Sequence[Scorecard]) -> list[str]:
-    """`scorecards` are final, and their pages in `feedback/` are up to date."""
+def put_feedback(
+    course: Course, name: str, cards: Sequence[Scorecard], folder_of: Callable[[str], Path]
+) -> Sent:
+    """`folder_of` says where a student's pages are."""
     exchange = required_exchange(course)
     require_private_course(course)
     exchange.secure()
-    remarks = []
+    sent = Sent()
     with course.exclusive():
         uses = Counter(
             exchange_file(course.submitted(student, name), SECRET_FILE)
             for student in course.submitters(name)
         )
-        for card in scorecards:
-            secret = _secret(course, card)
+        for card in cards:
+            secret, folder = _secret(course, card), folder_of(card.student)
             if secret and uses[secret] == 1:
-                for page, place in places(course, exchange, card).items():
+                for page, place in places(course, exchange, card, folder).items():
                     _put(place, page.read_bytes())
+                sent.students.append(card.student)
                 continue
+            kind = RemarkKind.SHARED_SECRET if secret else RemarkKind.NO_SECRET
             if not card.own.handed_in and card.work_of:
-                remarks.append(
-                    f"  {card.student}: the exchange returns only what one has submitted. "
-                    f"{card.work_of} has the group's page, and a copy is in "
-                    f"{course.feedback(card.student, name)}."
-                )
-                continue
-            why = "Its secret is also another's" if secret else "It has no secret from the exchange"
-            remarks.append(
-                f"  {card.student}: NOT RETURNED. {why}. Ask them to submit again, "
-                f"or send them {course.feedback(card.student, name)}."
-            )
-    returned = counted(len(scorecards) - len(remarks), "student")
-    return [f"Returned the feedback on {name} to {returned}.", *remarks]
+                kind = RemarkKind.SUBMITTED_NOTHING
+            details = {"student": card.student, "sender": card.work_of, "folder": folder}
+            sent.remarks.append(Remark(kind, **details))
+    return sent
 
 
-def places(course: Course, exchange: Exchange, card: Scorecard) -> dict[Path, Path]:
-    """Where in the exchange each of the student's pages belongs."""
+def places(
+    course: Course, exchange: Exchange, card: Scorecard, folder: Path | None = None
+) -> dict[Path, Path]:
+    """Where in the exchange each page in the folder belongs: by default, the final feedback."""
     secret = _secret(course, card).decode()
-    pages = course.feedback(card.student, card.assignment).glob("*.html")
+    pages = (folder or course.feedback(card.student, card.assignment)).glob("*.html")
     return {
         page: exchange.feedback / f"{notebook_hash(secret=secret, notebook_id=page.stem)}.html"
         for page in (pages if secret else ())
@@ -72,7 +69,7 @@ def _secret(course: Course, card: Scorecard) -> bytes:
 
 
 def _put(place: Path, content: bytes) -> None:
-    # Not `write_atomically`: anyone could read its temporary file, which has a fixed name.
+    # Not `write_atomically`: that would keep the mode of a page that is there, and obey the umask.
     with tempfile.TemporaryDirectory(dir=place.parent) as private:
         page = Path(private, place.name)
         page.write_bytes(content)
