@@ -25,6 +25,7 @@ class NoteKind(StrEnum):
     IDENTIFIER_NOT_OWN_AND_SHARED = auto()
     IDENTIFIER_SHARED = auto()
     GROUP_WORK_TAKEN = auto()
+    DRAFT = auto()
     FOLDER_GONE = auto()
     # Finding the file
     FILE_RENAMED = auto()

@@ -59,8 +59,6 @@ def release(
         return
     for name, changes in workflow.release(course, names, progress_bar).items():
         say("\n  ".join([f"Released {name}.", *map(note_in_words, changes)]))
-    if zipped or publish:
-        workflow.note_handed_out(course, names)
     if zipped:
         from pgmlab.workflow.hand_out import pack_handout
 

@@ -9,7 +9,6 @@ from traitlets.config import Config
 from pgmlab.commands.telling import collected_lines, remark_lines, returned_lines
 from pgmlab.course.folder import Course
 from pgmlab.errors import UserError
-from pgmlab.transports.exchange.folders import required_exchange
 from pgmlab.workflow.collect import collect_exchange
 from pgmlab.workflow.give_back import give_back
 from pgmlab.workflow.hand_out import publish
@@ -63,7 +62,6 @@ class Collect(_Button, default.ExchangeCollect):
 
 class GiveBack(_Button, default.ExchangeReleaseFeedback):
     def press(self, course: Course, name: str) -> None:
-        required_exchange(course).secure()
         done = give_back(course, name, includes=self.includes)
         self.tell(returned_lines(name, done))
         if not any(sent.students for sent in done.sent.values()):  # or it would say "Success"

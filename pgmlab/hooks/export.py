@@ -1,4 +1,4 @@
-"""`nbgrader export`, with its own columns, but with names quoted and no unearned zeros."""
+"""`nbgrader export`, with its own columns, but with names quoted and only final scores."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -35,7 +35,9 @@ class HonestCsv(ExportPlugin):
                 continue
             found = scorecards(course, gradebook, assignment.name)
             if any(card.status == "needs_marking" for card in found):
-                self.log.warning("Marking of %s is unfinished: scores are so far.", assignment.name)
+                self.log.warning(
+                    "Marking of %s is unfinished: those scores are left empty.", assignment.name
+                )
             for card in found:
                 if self.student and card.student not in map(str, self.student):
                     continue
@@ -47,6 +49,6 @@ class HonestCsv(ExportPlugin):
                 yield [
                     *(assignment.name, assignment.duedate, card.timestamp, card.student),
                     *names,
-                    *(None if card.score is None else float(score or 0) for score in scores),
+                    *(float(score or 0) if card.status == "graded" else None for score in scores),
                     assignment.max_score,
                 ]

@@ -42,23 +42,36 @@ def groups_of(db: Any, assignment: str) -> list[Group]:
     return list(found.values())
 
 
+def pool_copies(group: Group, found: dict[str, "Scorecard"]) -> None:
+    """Equal copies are one work. The copy that counts gets the earliest time of them all, and
+    whatever marks and comments a person gave on another but not on it."""
+    works = _works(group, found)
+    if not works:
+        return
+    counted, *others = (work for work in works if _version(work) == _version(works[0]))
+    if others and _time(counted) < datetime.max:
+        counted.timestamp = min(map(_time, (counted, *others)))
+    for other in (other for other in others if not other.cause and not counted.cause):
+        counted.comments = other.comments | counted.comments
+        for key in _marked(other) - _marked(counted):
+            counted.cells[key] = other.cells[key]
+            if key in other.explanations:
+                counted.explanations[key] = other.explanations[key]
+
+
 def shared(group: Group, found: dict[str, "Scorecard"]) -> dict[str, "Scorecard"]:
     """Each member's scorecard on the work that counts. Empty while nothing is handed in."""
     own = [found[student] for student in group.members if student in found]
-    works = [card for card in own if card.status != "missing"]
+    works = _works(group, found)
     if not works:
         return {}
-    # The earliest of equal copies, so that a second copy cannot make the group late.
-    works.sort(key=lambda work: (work.student != group.taken, _time(work), work.student))
     counted = works[0]
-    copies = defaultdict(list)
-    for work in works:
-        copies[_version(work)].append(work.student)
-    others = sorted(s for version in copies.keys() - {_version(counted)} for s in copies[version])
+    others = sorted(work.student for work in works if _version(work) != _version(counted))
 
     work_of, cause, flags = counted.student, counted.cause, counted.flags
-    if others and counted.student == group.taken:
-        flags = [*flags, Note(NoteKind.GROUP_WORK_TAKEN, {"taken": work_of, "others": others})]
+    if others and any(work.student == group.taken for work in works):
+        details = {"taken": group.taken, "others": others}
+        flags = [*flags, Note(NoteKind.GROUP_WORK_TAKEN, details)]
     elif others:
         # Not the latest: one member's slip would then cost the others their marks.
         work_of, cause = "", Cause.GROUP_UNDECIDED
@@ -75,6 +88,29 @@ def shared(group: Group, found: dict[str, "Scorecard"]) -> dict[str, "Scorecard"
         )
         for card in own
     }
+
+
+def _works(group: Group, found: dict[str, "Scorecard"]) -> list["Scorecard"]:
+    """What the members handed in. The first counts: of equal copies, the one that is marked."""
+    works = [found[s] for s in group.members if s in found and found[s].status != "missing"]
+    taken = [_version(work) for work in works if work.student == group.taken]
+
+    def rank(work: "Scorecard") -> tuple:
+        is_graded = work.cause is None
+        is_marked = is_graded and bool(_marked(work))
+        is_taken = work.student == group.taken
+        preferences = _version(work) in taken, is_marked, is_graded, is_taken
+        return [not preference for preference in preferences], _time(work), work.student
+
+    return sorted(works, key=rank)
+
+
+def _marked(work: "Scorecard") -> set[str]:
+    """The cells that have a person's mark of this very work."""
+    given = {
+        k: cell for k, cell in work.cells.items() if cell.manual is not None or cell.extra_credit
+    }
+    return {key for key, cell in given.items() if not cell.is_under_review}
 
 
 def _time(work: "Scorecard") -> datetime:

@@ -18,8 +18,9 @@ from pgmlab.notes import Note, NoteKind
 from pgmlab.record.causes import Cause
 from pgmlab.record.cell_score import CellScore
 from pgmlab.record.extensions import extra_time
-from pgmlab.record.groups import Group, groups_of, shared
+from pgmlab.record.groups import Group, groups_of, pool_copies, shared
 from pgmlab.record.lateness import LateRule
+from pgmlab.record.origins import draft_versions
 from pgmlab.record.recorder import (
     COMMENTS,
     GRADES,
@@ -137,6 +138,11 @@ def scorecards(
     if assignment:
         _add_marks(db, assignment, found, of_wanted(SUBMISSIONS.c.student_id))
     _add_causes(course, name, list(found.values()))
+    for student, version in draft_versions(gradebook, name).items():
+        if (work := present.get(student)) and work.version == version:
+            found[student].flags.append(Note(NoteKind.DRAFT))
+    for group in groups:
+        pool_copies(group, found)
     if assignment:
         _add_lateness(course, gradebook, assignment, found, groups)
     _flag_identifiers(db, name, list(found.values()), students)
@@ -230,7 +236,7 @@ def _add_lateness(
     for row in rows:
         card = found[row.student_id]
         work = card.handed_in
-        card.timestamp = (work and work.timestamp) or row.timestamp
+        card.timestamp = card.timestamp or (work and work.timestamp) or row.timestamp
         if card.cause or card.timestamp is None or assignment.duedate is None:
             continue
         due = assignment.duedate + (granted[row.student_id] or timedelta())

@@ -26,7 +26,7 @@ def store_hand_in(
     files: Mapping[str, bytes],
     arrived: datetime,
     secret: bytes = b"",
-    keeps_old: bool = True,
+    keep_old: bool = True,
 ) -> Change:
     """Make a student's own files their submission, as of `arrived`. See `store_submission`.
 
@@ -38,7 +38,7 @@ def store_hand_in(
     stored[TIMESTAMP] = stamp(arrived)
     if secret:
         stored[SECRET_FILE] = secret
-    return store_submission(course, student, assignment, stored, keeps_old)
+    return store_submission(course, student, assignment, stored, keep_old)
 
 
 def store_submission(
@@ -46,12 +46,12 @@ def store_submission(
     student: str,
     assignment: str,
     files: Mapping[str, bytes],
-    keeps_old: bool = True,
+    keep_old: bool = True,
 ) -> Change:
     """Make these files, timestamp.txt included, the submission. Hold `course.exclusive()`.
 
     The old one moves to replaced/<student>/<assignment>/<n>/. A kill leaves no half of either.
-    Only a caller that has its own copy of the old one may turn `keeps_old` off.
+    Only a caller that has its own copy of the old one may turn `keep_old` off.
     """
     if not is_usable_id(student):
         raise UserError(f"{student!r} cannot be a student's id, as it cannot name a folder.")
@@ -68,7 +68,7 @@ def store_submission(
         for name, content in files.items():
             (staged / name).parent.mkdir(parents=True, exist_ok=True)
             (staged / name).write_bytes(content)
-        if not is_new and not keeps_old:
+        if not is_new and not keep_old:
             folder.rename(Path(scratch, ".old"))
         elif not is_new:
             shelf = course.root / REPLACED / student / assignment

@@ -32,6 +32,7 @@ NOTES = {
     NoteKind.IDENTIFIER_SHARED: (
         "The identifier is shared with another submission." + ON_ITS_NUMBERS
     ),
+    NoteKind.DRAFT: "This work is a draft in Moodle: it was never submitted for grading.",
     NoteKind.GROUP_WORK_TAKEN: "The instructor took {taken}'s work, not that of {others}.",
     NoteKind.FOLDER_GONE: (
         "The work that was graded is no longer in submitted/. Its marks are kept."

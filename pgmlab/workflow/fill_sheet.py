@@ -35,6 +35,7 @@ def fill_sheet_file(
 ) -> FilledSheet:
     if out.resolve() == sheet.resolve() or out.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise UserError("The platform takes a CSV file. Name a new one, like --out marks.csv.")
+    course.check_output(out)
     filled = fill_sheet(course, name, Upload.of(sheet), provisional, title)
     course.write_output(out, filled.content)
     return filled

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pgmlab.course.folder import Course
 from pgmlab.record.gradebook import open_gradebook
+from pgmlab.record.publications import is_on_site
 from pgmlab.record.returns import record_return
 from pgmlab.record.scorecard import Scorecard
 from pgmlab.report.wording import why_not_graded
@@ -37,6 +38,8 @@ def give_back(
     includes: Callable[[str], bool] = lambda student: True,
 ) -> Returned:
     """Refresh the feedback, send it, and record the return. It takes `course.exclusive()`."""
+    if zip_to:
+        course.check_output(zip_to)
     done = Returned()
     for card in refresh_feedback(course, name):
         if includes(card.student) and card.status != "missing":
@@ -45,10 +48,11 @@ def give_back(
         return done
     done.sent = send_pages(course, name, done.ready, lambda s: course.feedback(s, name), zip_to)
     # Routes for final feedback and marks alone go here. The site reads the record of the return.
-    if not done.sent:
-        done.sent[Route.SITE] = Sent([card.student for card in done.ready])
     with open_gradebook(course) as gradebook:
-        record_return(gradebook, name, [card.student for card in done.ready])
+        if is_on_site(gradebook, name):
+            done.sent[Route.SITE] = Sent([card.student for card in done.ready])
+        if any(sent.students for sent in done.sent.values()):
+            record_return(gradebook, name, [card.student for card in done.ready])
     return done
 
 
@@ -63,9 +67,10 @@ def send_pages(
     if zip_to:
         return {Route.ZIP: pack_feedback(course, name, cards, folder_of, zip_to)}
     exchange = configured_exchange(course)
-    if exchange and exchange.inbound.exists():
-        return {Route.EXCHANGE: put_feedback(course, name, cards, folder_of)}
-    return {}
+    with open_gradebook(course) as gradebook:
+        if is_on_site(gradebook, name) and not (exchange and (exchange.outbound / name).exists()):
+            return {}
+    return {Route.EXCHANGE: put_feedback(course, name, cards, folder_of)}
 
 
 def unfinished(card: Scorecard) -> str:

@@ -12,7 +12,7 @@ from pgmlab.transports.exchange.privacy import require_private_course, require_p
 from pgmlab.transports.exchange.publish import publish_folder
 from pgmlab.transports.lms.packing import zip_bytes
 from pgmlab.transports.remarks import Remark
-from pgmlab.workflow.release import drifted, released_folder
+from pgmlab.workflow.release import drifted, note_handed_out, released_folder
 
 HANDOUTS = "handouts"
 
@@ -21,6 +21,7 @@ def pack_handout(course: Course, name: str) -> Path:
     """From the source, so that nothing left in release/ by accident goes out."""
     files = released_folder(read_source(course, name))
     path = course.root / HANDOUTS / f"{name}.zip"
+    note_handed_out(course, [name])
     write_atomically(path, zip_bytes({f"{name}/{file}": data for file, data in files.items()}))
     return path
 
@@ -34,6 +35,7 @@ def publish(course: Course, names: Sequence[str]) -> list[Remark]:
     if unfit := [name for name in names if "+" in name]:
         raise UserError(f"nbgrader cannot submit '{unfit[0]}'. Rename it, without the '+'.")
     exchange.create()
+    note_handed_out(course, names)
     with course.exclusive():
         return [
             publish_folder(exchange, name, released_folder(read_source(course, name)))

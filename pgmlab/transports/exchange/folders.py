@@ -112,5 +112,6 @@ def required_exchange(course: Course) -> Exchange:
         f"This course has no exchange. With a shared server, add these lines to {CONFIG}:\n"
         '    c.CourseDirectory.course_id = "pgm"\n'
         '    c.Exchange.root = "/srv/nbgrader/exchange"\n'
-        "Without one, use `release --zip`, `collect ASSIGNMENT DOWNLOAD` and `return --zip`."
+        "Without one, use `release --zip`, `collect ASSIGNMENT DOWNLOAD` and `return --zip`, "
+        "or put the assignment on the course site with `release --site`."
     )

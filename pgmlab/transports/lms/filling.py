@@ -104,9 +104,9 @@ class Filler:
                     teams |= {listed.number: origin.student for listed in rows}
         if origins and not senders and not teams:
             raise UserError(
-                f"The work for {self.name} is anonymous, and Canvas imports no grade while it hides "
-                "the names. Post the grades in Canvas, download the submissions again, and collect "
-                "them with --sheet: the marks follow the work. Nothing was written."
+                f"The work for {self.name} is anonymous, and Canvas imports no grade while it "
+                "hides the names. Post the grades in Canvas, download the submissions again, and "
+                "collect them with --sheet: the marks follow the work. Nothing was written."
                 if is_hidden
                 else f"No one whose work was collected for {self.name} has their number in "
                 f"{self.table.name}. Is it the sheet of another assignment? Nothing was written."

@@ -107,8 +107,8 @@ class Worksheet(Sheet):
         if grade is None or maximum is None:
             raise table.error(
                 table.header,
-                "'Grade' and 'Maximum Grade' are not both there. Set the assignment's grade type to "
-                "Point, not Scale, and download the worksheet again, in English or French.",
+                "'Grade' and 'Maximum Grade' are not both there. Set the assignment's grade type "
+                "to Point, not Scale, and download the worksheet again, in English or French.",
             )
         out_of = read_maximum(table, rows[0], maximum)
         for row in rows:
