@@ -1,6 +1,7 @@
 """An assignment as plain values: all that grading needs, so that workers need no nbgrader."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -11,6 +12,9 @@ from pgmlab.statements import parse
 # given: the instructor's text or code. answer: code that tests judge. test: scored by running.
 # manual: an answer that a person marks. task: points for something done outside the cell.
 Role = Literal["given", "answer", "test", "manual", "task"]
+
+ROLE_TITLES = {"test": "Test", "manual": "Answer", "task": "Task"}
+DEFAULT_NAME = re.compile(r"cell-[0-9a-f]{12,}")  # as Create Assignment makes them
 
 RUBRIC_HEADING = "**Rubric**"
 RUBRIC_ITEM = re.compile(r"(?m)^- \((\d+(?:\.\d+)?)\) (.+(?:\n  .+)*)")
@@ -79,6 +83,22 @@ class Notebook:
     def labels(self) -> dict[Cell, str]:
         """What identifies each cell from one release to the next."""
         return {cell: cell.name or cell.id or f"#{n}" for n, cell in enumerate(self.cells)}
+
+    @cached_property
+    def asks_for(self) -> frozenset[str]:
+        return frozenset(name for cell in self.cells for name in cell.asks_for)
+
+    @cached_property
+    def titles(self) -> dict[Cell, str]:
+        """What people call each cell with points: its name, or "Test 1" if nobody gave it one."""
+        titles, counts = {}, Counter[str]()
+        for cell in self.cells:
+            if cell.is_scored:
+                counts[cell.role] += 1
+                numbered = f"{ROLE_TITLES[cell.role]} {counts[cell.role]}"
+                spoken = cell.name.replace("_", " ").capitalize()
+                titles[cell] = numbered if DEFAULT_NAME.fullmatch(cell.name) else spoken
+        return titles
 
     @cached_property
     def released(self) -> dict[str, str]:

@@ -50,6 +50,13 @@ class NoteKind(StrEnum):
     SYNTAX_ERROR = auto()
     DEFINED_TWICE = auto()
     MARKED_ALONE = auto()
+    DEFINED_BELOW = auto()
+    TYPO_LEFT_OUT = auto()
+    TESTS_CUT_SHORT = auto()
+    IDENTIFIER_CHANGED = auto()
+    # The release that it came from
+    EARLIER_TABLE = auto()
+    QUESTION_CHANGED = auto()
 
 
 @dataclass(frozen=True)

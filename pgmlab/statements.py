@@ -5,12 +5,16 @@ import functools
 import re
 import symtable
 import warnings
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 # These only measure or hide what the cell does, and would hide its statements from us.
 WRAPPING_MAGIC = re.compile(r"\A((?:\s*#.*\n)*\s*)%%(?:time|timeit|capture|prun)\b.*")
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+STARTS_A_STATEMENT = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s\d)\]}#,.+\-*/\[]")
+ASSIGNS = re.compile(r"\s*(\w+)\s*=(?!=)")
+LONGEST_WITH_TYPOS = 200  # lines; finding what parses in a cell takes quadratic time
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,8 @@ class Statement:
     uses: frozenset[str]
     is_definition: bool
     is_import: bool
+    is_stub: bool  # a function that only raises NotImplementedError
+    alters: frozenset[str]  # `x` in `x[0] = 1`, `x.a = 1` and `x.append(1)`
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,28 @@ def parse(source: str) -> Code:
             return Code(python, (), f"{type(error).__name__}{line}: {getattr(error, 'msg', error)}")
 
 
+def around_typos(source: str, answers: Collection[str]) -> tuple[Statement, ...]:
+    """The statements that parse by themselves, in a cell that sets some of `answers`."""
+    lines = source.split("\n")
+    sets = [n for n, line in enumerate(lines) if (m := ASSIGNS.match(line)) and m[1] in answers]
+    if not sets or len(lines) > LONGEST_WITH_TYPOS:
+        return ()
+    for n in sets:  # a stray space is a typo too
+        lines[n] = lines[n][1:] if re.match(r" \w", lines[n]) else lines[n]
+    starts = [n for n, line in enumerate(lines) if STARTS_A_STATEMENT.match(line)]
+    found: list[Statement] = []
+    done = 0
+    for start in starts:
+        for end in (n for n in (*starts, len(lines)) if n > start >= done):
+            code = parse("\n".join(lines[start:end]))
+            if not code.syntax_error:
+                found += [replace(s, line=s.line + start, is_last=False) for s in code.statements]
+                done = end
+            elif end in sets:
+                break
+    return tuple(found)
+
+
 @functools.lru_cache(maxsize=8192)
 def global_names(text: str) -> tuple[frozenset[str], frozenset[str]]:
     """The global names that the code binds, and those that it reads, in any of its scopes."""
@@ -81,7 +109,33 @@ def _statement(node: ast.stmt, lines: list[bytes], is_last: bool) -> Statement:
     if len(binds) > 1 or isinstance(node, ast.Expr):
         binds -= _only_in_comprehensions(node)
     is_import = isinstance(node, ast.Import | ast.ImportFrom)
-    return Statement(first, is_last, text, binds, uses, isinstance(node, DEFINITIONS), is_import)
+    is_definition = isinstance(node, DEFINITIONS)
+    alters = frozenset() if is_definition else _altered(node)
+    return Statement(
+        first, is_last, text, binds, uses, is_definition, is_import, _is_stub(node), alters
+    )
+
+
+def _is_stub(node: ast.stmt) -> bool:
+    if not isinstance(node, ast.FunctionDef):
+        return False
+    body = node.body[1:] if ast.get_docstring(node) else node.body
+    is_one_raise = len(body) == 1 and isinstance(body[0], ast.Raise)
+    return is_one_raise and "NotImplementedError" in ast.unparse(body[0])
+
+
+def _altered(statement: ast.stmt) -> frozenset[str]:
+    names = set()
+    for node in ast.walk(statement):
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+            node = node.value.func
+        elif not isinstance(getattr(node, "ctx", None), ast.Store):
+            continue
+        while isinstance(node, ast.Attribute | ast.Subscript):
+            node = node.value
+        if isinstance(node, ast.Name):
+            names.add(node.id)
+    return frozenset(names)
 
 
 def _only_in_comprehensions(statement: ast.stmt) -> set[str]:

@@ -2,7 +2,7 @@
 
 import contextlib
 
-from pgmlab.judge.running import SandboxWork
+from pgmlab.judge.sandbox_work import SandboxWork
 from pgmlab.limits import Limits
 from pgmlab.sandbox.confinement import required_abi
 from pgmlab.sandbox.session import Sandbox, modules_to_warm

@@ -8,7 +8,7 @@ from pathlib import Path
 from pgmlab.assignment import Assignment
 from pgmlab.audit.trials import Survey, Trial, survey
 from pgmlab.judge.model_answers import model_answers, submission_with
-from pgmlab.judge.notebook import Options
+from pgmlab.judge.options import Options
 from pgmlab.judge.pool import Job, Pool
 from pgmlab.judge.result import CellResult, Result
 from pgmlab.progress import Progress, no_progress

@@ -25,6 +25,10 @@ class RebuiltCell:
     was_missing: bool = False
 
     @property
+    def place(self) -> str | None:
+        return self.original.name if self.original else None
+
+    @property
     def digest(self) -> str:
         """Changes when the student's answer does, and only then."""
         content = [self.text.split(), self.attachments] if self.is_students else None

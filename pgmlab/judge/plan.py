@@ -3,19 +3,24 @@
 import builtins
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from pgmlab.assignment import Cell
 from pgmlab.intake.rebuild import RebuiltCell
-from pgmlab.statements import Statement, parse
+from pgmlab.limits import MB
+from pgmlab.mentions import named_by
+from pgmlab.statements import Statement, around_typos, parse
 
 BUILTINS = frozenset(vars(builtins))
+# Statements that define whatever a file does: `from mine import *`, `%run` and `exec`.
+RUNS_A_FILE = re.compile(r"from\s[^#]*\*$|get_ipython\(\)\.run_line_magic\('run'|exec\(")
+SETS_AN_ATTRIBUTE = re.compile(r"(\w+)(?:\.\w+)+\s*=(?!=)")
 
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    """One statement of a rebuilt or, without one, a whole test cell."""
+    """One statement of a cell or, without one, a whole test cell."""
 
     rebuilt: RebuiltCell
     statement: Statement | None
@@ -26,6 +31,15 @@ class Step:
     @property
     def is_test(self) -> bool:
         return self.statement is None
+
+    @property
+    def test_cell(self) -> Cell:
+        assert self.rebuilt.original
+        return self.rebuilt.original
+
+    @property
+    def points(self) -> float:
+        return self.rebuilt.original.points if self.rebuilt.original else 0
 
     @property
     def text(self) -> str:
@@ -49,14 +63,18 @@ class Step:
 
 
 def full_plan(
-    rebuilt_cells: list[RebuiltCell], needs: Callable[[Cell], Iterable[str]]
+    cells: list[RebuiltCell],
+    needs: Callable[[Cell], Iterable[str]],
+    files: Mapping[str, bytes] | None = None,
 ) -> list[Step]:
     """Everything down to the last code that carries points. `needs` gives a criterion's names."""
-    steps = [step for rebuilt in rebuilt_cells for step in _steps(rebuilt, needs)]
+    slots = [cell.original for cell in cells if cell.original and cell.original.asks_for]
+    steps = [step for rebuilt in cells for step in _steps(rebuilt, needs, slots)]
+    if files:
+        asked = _union(slot.asks_for for slot in slots)
+        steps = [_with_names_from_files(step, asked, files) for step in steps]
     steps = _with_early_runs(_without_replaced_stubs(steps))
-    scored = [
-        i for i, step in enumerate(steps) if step.rebuilt.original and step.rebuilt.original.points
-    ]
+    scored = [i for i, step in enumerate(steps) if step.points]
     return _without_idle_declarations(steps[: max(scored, default=-1) + 1])
 
 
@@ -73,21 +91,72 @@ def bare_plan(steps: list[Step], tests: list[Step]) -> list[Step]:
         is_own_variable = step.rebuilt.original is None and not step.declares
         return bool((step.binds - asked) & (given | settled if is_own_variable else given))
 
-    candidates = [step for step in steps if not takes_over(step)]
-    variables = _union(s.binds for s in candidates if s.is_students and not s.declares)
+    # A statement that mentions a variable may be filling it in.
+    kept = _reached([step for step in steps if not takes_over(step)], tests, lambda s: s.uses)
+    return [step for step in steps if step in kept or not step.is_students]
+
+
+def needed_steps(steps: list[Step], tests: Collection[Step]) -> set[Step]:
+    """What the tests plainly rely on, to run when time is short.
+
+    An experiment in a cell of the student's own is not needed just because it reads a variable.
+    """
+
+    def may_change(step: Step) -> frozenset[str]:
+        return step.uses if step.rebuilt.original or not step.statement else step.statement.alters
+
+    return _reached(steps, tests, may_change)
+
+
+def _reached(
+    steps: list[Step], tests: Collection[Step], may_change: Callable[[Step], frozenset[str]]
+) -> set[Step]:
+    variables = _union(s.binds for s in steps if s.is_students and not s.declares)
     concerned: dict[str, list[Step]] = defaultdict(list)
-    for step in candidates:
-        # A statement that mentions a variable may be filling it in.
-        for name in step.binds | (step.uses & variables if step.is_students else frozenset()):
+    for step in steps:
+        changes = may_change(step) & variables if step.is_students else frozenset()
+        for name in step.binds | changes:
             concerned[name].append(step)
 
-    kept = {step for step in candidates if step.is_import and not step.binds}  # import *
+    kept = {step for step in steps if step.is_import and step.text.endswith("*")}
     needed = [name for test in tests for name in test.uses]
     while needed:
         for step in concerned.pop(needed.pop(), []):
             kept.add(step)
             needed += step.uses
-    return [step for step in steps if step in kept or not step.is_students]
+    return kept
+
+
+def with_later_definitions(
+    cells: list[RebuiltCell], steps: list[Step], test: RebuiltCell, variables: frozenset[str]
+) -> tuple[list[RebuiltCell], list[str]]:
+    """The cells, with those that define again what the test uses moved above it, and the names.
+
+    Functions and classes count, and `variables` however they are set.
+    """
+    at = cells.index(test)
+    below = [cell for cell in cells[at:] if cell.is_students and cell.kind == "code"]
+    tests = [step for step in steps if step.rebuilt is test]
+    used = _union(step.uses for step in (*tests, *needed_steps(steps, tests))) if below else set()
+    moved, names = [], set()
+    for cell in below:
+        statements = parse(cell.text).statements
+        again = _union(s.binds & (used if s.is_definition else variables) for s in statements)
+        if again - (cell.original.asks_for if cell.original else frozenset()):
+            moved.append(cell)
+            names |= again
+    return [*cells[:at], *moved, *(cell for cell in cells[at:] if cell not in moved)], sorted(names)
+
+
+def is_ordinary(steps: list[Step]) -> bool:
+    """Whether a test runs inside the sandbox, as in stock nbgrader."""
+    return any(step.is_test and step.text for step in steps)
+
+
+def patches_a_library(steps: list[Step]) -> bool:
+    imported = _union(step.binds for step in steps if step.is_import)
+    patches = (SETS_AN_ATTRIBUTE.match(step.text) for step in steps if step.is_students)
+    return any(patch and patch[1] in imported for patch in patches)
 
 
 def could_disturb(steps: list[Step], bare: list[Step]) -> bool:
@@ -115,7 +184,9 @@ def redefinitions(steps: list[Step]) -> list[str]:
     return sorted(repeated)
 
 
-def _steps(rebuilt: RebuiltCell, needs: Callable[[Cell], Iterable[str]]) -> list[Step]:
+def _steps(
+    rebuilt: RebuiltCell, needs: Callable[[Cell], Iterable[str]], slots: list[Cell]
+) -> list[Step]:
     cell = rebuilt.original
     if rebuilt.kind != "code" or (cell and cell.is_skipped and cell.role == "given"):
         return []
@@ -124,7 +195,26 @@ def _steps(rebuilt: RebuiltCell, needs: Callable[[Cell], Iterable[str]]) -> list
     if cell and cell.role == "test":
         test = parse(cell.source).statements
         return [Step(rebuilt, None, _union(s.binds for s in test), _union(s.uses for s in test))]
-    return [Step(rebuilt, s, s.binds, s.uses) for s in parse(rebuilt.text).statements]
+    statements = parse(rebuilt.text).statements
+    if parse(rebuilt.text).syntax_error and rebuilt.is_students:
+        # Where one cell holds several typed answers, a typo costs only the answer that has it.
+        values = _union(slot.asks_for for slot in slots if _asks_for_values(slot))
+        statements = around_typos(rebuilt.text, values)
+    return [Step(rebuilt, s, s.binds, s.uses) for s in statements]
+
+
+def _asks_for_values(slot: Cell) -> bool:
+    code = (parse(text).statements for text in (slot.released, slot.source))
+    return len(slot.asks_for) > 1 and not any(s.is_definition for part in code for s in part)
+
+
+def _with_names_from_files(step: Step, asked: frozenset[str], files: Mapping[str, bytes]) -> Step:
+    if not (step.is_students and RUNS_A_FILE.match(step.text)):
+        return step
+    modules = [code for name, code in named_by([step.text], files).items() if name.endswith(".py")]
+    texts = (code.decode("utf-8-sig", errors="replace") for code in modules if len(code) < MB)
+    defined = _union(parse(text).defines for text in texts)
+    return replace(step, binds=step.binds | (defined & asked))
 
 
 def _without_replaced_stubs(steps: list[Step]) -> list[Step]:
@@ -138,7 +228,7 @@ def _without_replaced_stubs(steps: list[Step]) -> list[Step]:
     }
 
     def is_stub(step: Step) -> bool:
-        return bool(step.statement and step.statement.text in stubs)
+        return bool(step.statement and (step.statement.is_stub or step.text in stubs))
 
     answered = _union(step.binds for step in steps if step.is_students and not is_stub(step))
     return [step for step in steps if not (is_stub(step) and step.binds & answered)]
@@ -146,7 +236,7 @@ def _without_replaced_stubs(steps: list[Step]) -> list[Step]:
 
 def _without_idle_declarations(steps: list[Step]) -> list[Step]:
     """The course imports and defines for its figures and self-checks, which are not run."""
-    if any(step.is_test and step.text for step in steps):  # an ordinary assignment runs whole
+    if is_ordinary(steps):  # it runs whole
         return steps
     idle = {step for step in steps if step.declares and step.binds and not step.is_students}
     wanted = set(steps) - idle

@@ -34,6 +34,11 @@ class CellResult:
     missing: str = ""  # of an ordinary test that lacked a module, name or file: the error's class
     answer_digest: str = ""  # of the work that a person's mark here would rest on
 
+    @property
+    def is_lost(self) -> bool:
+        """Whether an attempt lost points here."""
+        return bool(self.points) and self.status in ("failed", "partial")
+
 
 @dataclass
 class Result:

@@ -19,7 +19,7 @@ from pgmlab.intake.files import SubmittedFiles, read_folder
 from pgmlab.intake.matching import squeezed
 from pgmlab.judge.graders import use_course
 from pgmlab.judge.limited import OverLimit, within
-from pgmlab.judge.notebook import Options
+from pgmlab.judge.options import Options
 from pgmlab.judge.result import Result
 from pgmlab.judge.submission import grade_submission
 from pgmlab.limits import GC_THRESHOLD, MB, Limits

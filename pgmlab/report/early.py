@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from pgmlab.assignment import Assignment, Cell
 from pgmlab.errors import CourseError
-from pgmlab.judge.notebook import Options
+from pgmlab.judge.options import Options
 from pgmlab.judge.result import CellResult, Result
 from pgmlab.notes import NoteKind
 from pgmlab.report.pages import render

@@ -60,9 +60,27 @@ NOTES = {
     ),
     NoteKind.CELLS_REORDERED: "Cells were out of order, and were run in the course's order.",
     NoteKind.LINE_STOPPED: "Line {line} of {place} {reason}, so the notebook was run without it.",
-    NoteKind.OUT_OF_TIME: "The notebook used up its time, so the rest of it was left out.",
+    NoteKind.OUT_OF_TIME: "The notebook used up its time, so some of its code was left out.",
     NoteKind.SYNTAX_ERROR: "There is a syntax error in {place}, so it did not run.",
     NoteKind.DEFINED_TWICE: "`{name}` is defined more than once. The later definition was marked.",
+    NoteKind.DEFINED_BELOW: (
+        "`{name}` is defined again further down the notebook, and does better there. "
+        "That version was marked."
+    ),
+    NoteKind.TYPO_LEFT_OUT: "There is a syntax error in {place}. The other lines were run.",
+    NoteKind.TESTS_CUT_SHORT: (
+        "Other code had used up much of the notebook's time, so these were stopped early: {cells}."
+    ),
+    NoteKind.IDENTIFIER_CHANGED: (
+        "The identifier changes partway through the notebook. The first one was used throughout."
+    ),
+    NoteKind.EARLIER_TABLE: (
+        "The notebook comes from an earlier release, and was marked on the numbers that it holds."
+    ),
+    NoteKind.QUESTION_CHANGED: (
+        "These questions have changed since this notebook was handed out, "
+        "so a person marks them: {cells}."
+    ),
     NoteKind.MARKED_ALONE: (
         "Other code in the notebook disturbed answers that work by themselves, "
         "so these were marked without it: {cells}."

@@ -44,13 +44,13 @@ EXAMINES_FIGURES = re.compile(r"\b(matplotlib|plt|gca|gcf|get_[xy]data|get_lines
 NO_MEMORY = wire.encode(["no memory"], MB)  # made while there is room
 
 
-def seed_everything() -> None:
-    random.seed(0)
-    np.random.seed(0)
+def seed_everything(seed: int = 0) -> None:
+    random.seed(seed)
+    np.random.seed(seed)
     # A generator made without a seed draws one from here.
-    numpy.random.bit_generator.randbits = random.Random(1).getrandbits  # type: ignore[attr-defined]
+    numpy.random.bit_generator.randbits = random.Random(seed + 1).getrandbits  # type: ignore[attr-defined]
     if "torch" in sys.modules:
-        sys.modules["torch"].default_generator.manual_seed(0)
+        sys.modules["torch"].default_generator.manual_seed(seed)
 
 
 class Undefined(Exception):
@@ -222,9 +222,9 @@ class Interpreter:
 
         return _event_loop().run_until_complete(in_the_loop())
 
-    def reseed(self) -> None:
+    def reseed(self, seed: int = 0) -> None:
         """A criterion begins."""
-        seed_everything()
+        seed_everything(seed)
         drawing.allow(self.seconds * DRAWING_IN_CALLS)
 
     def value(self, name: str) -> Any:

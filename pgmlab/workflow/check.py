@@ -5,11 +5,12 @@ from pathlib import Path
 
 from pgmlab.course.folder import Course
 from pgmlab.course.source import read_source
-from pgmlab.errors import Unreadable, UserError
+from pgmlab.errors import CourseError, Unreadable, UserError
 from pgmlab.intake.files import read_file
 from pgmlab.intake.notebook import read_notebook
 from pgmlab.judge.pool import Job, Pool
 from pgmlab.judge.result import Result
+from pgmlab.judge.soundness import require_sound
 from pgmlab.limits import Limits
 from pgmlab.mentions import named_by
 from pgmlab.statements import parse
@@ -26,7 +27,13 @@ def check_notebook(root: Path, path: Path, name: str | None, pool: Pool) -> tupl
     submission.files |= _modules_beside(
         path, submission.files.get(path.name, b""), assignment.limits
     )
-    return name, pool.grade(Job(assignment, submission))
+    result = pool.grade(Job(assignment, submission))
+    if any(mark.is_lost for mark in result.marks):  # the fault may be the course's
+        try:
+            require_sound(pool, assignment)
+        except CourseError as fault:
+            return name, Result(str(fault), is_course_fault=True)
+    return name, result
 
 
 def _modules_beside(path: Path, content: bytes, limits: Limits) -> dict[str, bytes]:

@@ -11,10 +11,9 @@ from nbgrader.api import Gradebook
 from pgmlab.assignment import Assignment
 from pgmlab.course.folder import Course
 from pgmlab.errors import CourseError
-from pgmlab.judge.model_answers import model_answers, submission_with
 from pgmlab.judge.pool import Job, Pool
 from pgmlab.judge.result import Result
-from pgmlab.judge.scoring import MISSING_PIECE
+from pgmlab.judge.soundness import require_sound
 from pgmlab.notes import Note
 from pgmlab.progress import Progress, no_progress
 from pgmlab.record.gradebook import open_gradebook
@@ -122,7 +121,7 @@ class _Grading:
             self.pool().start()
             prepared = prepare(self.course, self.gradebook, self.name)
             outcome.changes += prepared.changes
-            self._require_sound(prepared.assignment)
+            require_sound(self.pool(), prepared.assignment)
             results = self._results(prepared.assignment, due)
         except CourseError as fault:
             failure = Result(cause=str(fault), is_course_fault=True)
@@ -134,20 +133,6 @@ class _Grading:
             if result.is_course_fault and result.cause not in outcome.faults:
                 outcome.faults.append(result.cause)
             writer.write(student, due[student].version, result)
-
-    def _require_sound(self, assignment: Assignment) -> None:
-        """Tests that the model solution fails would fail the class for no fault of its own."""
-        model = self.pool().grade(
-            Job(assignment, submission_with(assignment, model_answers(assignment)))
-        )
-        if model.cause:
-            raise CourseError(model.cause)
-        for mark in model.marks:
-            # An ordinary assignment may lack a model solution, but its tests must be runnable.
-            must_pass = mark.criterion or mark.message.startswith(MISSING_PIECE)
-            if must_pass and mark.status != "passed":
-                told = " ".join(filter(None, [mark.message, mark.example]))
-                raise CourseError(f"The model solution fails '{mark.name}': {told}")
 
     def _results(
         self, assignment: Assignment, due: dict[str, SubmittedFolder]
