@@ -3,8 +3,10 @@ from datetime import datetime, timedelta
 import pytest
 
 from pgmlab.course.folder import Course
+from pgmlab.errors import CourseError
 from pgmlab.record.dates import parse_utc
 from pgmlab.record.gradebook import open_gradebook
+from pgmlab.record.lateness import LateRule
 from tests.support import EX03, give_mark, grade, run, scorecard_of, submit
 
 
@@ -56,3 +58,36 @@ def test_penalties_follow_nbgraders_due_date_extension_and_plugin(course):
         submission.extension = timedelta(minutes=1)
         gradebook.db.commit()
     assert scorecard_of(course, "late").score == 12
+
+
+PLUGIN = """
+from nbgrader.plugins import BasePlugin
+
+class PerDay(BasePlugin):
+    def late_submission_penalty(self, student_id, score, total_seconds_late):
+        return total_seconds_late // 86400
+"""
+
+
+def configured(course, line):
+    with (course.root / "nbgrader_config.py").open("a") as config:
+        config.write(f"{line}\n")
+    return Course(course.root)
+
+
+def test_a_penalty_plugin_may_lie_in_the_course_folder(course):
+    (course.root / "per_day.py").write_text(PLUGIN)
+    rule = LateRule(configured(course, 'c.AssignLatePenalties.plugin_class = "per_day.PerDay"'))
+    assert rule.penalty("ada", 10, 2.5 * 86400) == 2
+
+
+@pytest.mark.parametrize(
+    ("line", "told"),
+    [
+        ('c.LateSubmissionPlugin.penalty_method = "zeros"', "penalty_method.*'none', 'zero'"),
+        ('c.AssignLatePenalties.plugin_class = "nowhere.Late"', "nowhere.Late"),
+    ],
+)
+def test_a_late_rule_that_cannot_be_used_is_named(course, line, told):
+    with pytest.raises(CourseError, match=told):
+        LateRule(configured(course, line))
