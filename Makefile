@@ -1,40 +1,49 @@
 PYTHON ?= python3
-BIN := .venv/bin
-READY := .venv/ready
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
+READY := $(VENV)/ready
+TOOLS := $(VENV)/tools-ready
 
-.PHONY: demo test test-long test-slow lint audit benchmark
+.PHONY: install demo test test-long test-slow lint audit benchmark
 
 demo: $(READY)
-	$(BIN)/pgmlab demo
+	$(BIN)/pgmlab demo $(ARGS)
 
-test: $(READY)
+install: $(READY)
+
+test: $(TOOLS)
 	$(BIN)/pytest -n auto --dist worksteal
 
-test-long: $(READY)
+test-long: $(TOOLS)
 	$(BIN)/pytest -n auto --dist worksteal -m long
 
-test-slow: $(READY)
+test-slow: $(TOOLS)
 	$(BIN)/pytest -m slow
 
-lint: $(READY)
+lint: $(TOOLS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 	$(BIN)/pgmlab release --check
 
 audit: $(READY)
 	$(BIN)/pgmlab audit
 
-benchmark: .venv/otter/ready
+benchmark: $(TOOLS) $(VENV)/otter/ready
 	$(BIN)/python -m benchmarks $(ARGS)
 
 # Apart from the environment, where its dependencies would change what is measured.
-.venv/otter/ready: $(READY)
-	$(BIN)/pip install --quiet --constraint constraints.txt --prefix .venv/otter \
-		$$(grep -o 'otter-grader==[0-9.]*' pyproject.toml)
+$(VENV)/otter/ready: $(TOOLS)
+	$(INSTALL) --prefix $(VENV)/otter $$(grep -o 'otter-grader==[0-9.]*' pyproject.toml)
+	touch $@
+
+$(TOOLS): $(READY)
+	$(INSTALL) --editable '.[test]'
 	touch $@
 
 $(READY): pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[test]'
+	$(PYTHON) -m venv $(VENV)
+	$(INSTALL) --editable .
 	touch $@
