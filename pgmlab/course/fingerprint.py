@@ -13,13 +13,14 @@ from pgmlab.course.folder import Course
 from pgmlab.course.imports import COURSE_PACKAGES, modules_used
 from pgmlab.course.seed import course_seed
 from pgmlab.course.side_files import source_files
-from pgmlab.errors import CourseError, Unreadable
-from pgmlab.intake.files import listing
-from pgmlab.limits import MB
+from pgmlab.errors import CourseError
 
-LARGEST_HASHED = 2000 * MB  # far past what is ever read
 NEVER_DATA = {".md", ".rst", ".html", ".pdf", ".bak", ".orig", ".pyc"}
 HAS_DOCSTRING = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
+
+
+class UnreadableSource(CourseError):
+    """A source notebook is not a notebook."""
 
 
 class AssignmentVersion:
@@ -79,19 +80,6 @@ def assignment_version(course: Course, name: str) -> str:
     return AssignmentVersion(course, name).of_everything
 
 
-def submission_version(folder: Path) -> str:
-    parts = []
-    try:
-        for entry in listing(folder):
-            parts.append(entry.path.encode())
-            if not entry.obstacle and entry.size <= LARGEST_HASHED:
-                with entry.open() as stream:
-                    parts.append(hashlib.file_digest(stream, "sha256").digest())  # type: ignore[arg-type]
-    except (OSError, Unreadable) as error:  # grading will meet it too, and tell
-        parts.append(ascii(error).encode())
-    return digest(parts)
-
-
 def essentials(path: Path) -> tuple[list[tuple], dict]:
     """Running a source notebook and saving it changes nothing here."""
     try:
@@ -107,7 +95,7 @@ def essentials(path: Path) -> tuple[list[tuple], dict]:
         ]
         return cells, notebook["metadata"].get("pgmlab", {})
     except (ValueError, KeyError, TypeError) as error:
-        raise CourseError(f"{path} is not a readable notebook: {error}") from error
+        raise UnreadableSource(f"{path} is not a readable notebook: {error}") from error
 
 
 def digest(parts: Iterable[bytes]) -> str:

@@ -6,11 +6,11 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from urllib.parse import quote
 
 from filelock import FileLock
 from nbgrader.coursedir import CourseDirectory
 from rapidfuzz import fuzz, process
-from sqlalchemy import URL
 from traitlets import TraitError
 from traitlets.config import Config, PyFileConfigLoader
 
@@ -98,8 +98,7 @@ class Course:
 
 def default_db_url(directory: CourseDirectory) -> str:
     """nbgrader's own default is not quoted, so a `?` or `%` in the path would lead elsewhere."""
-    path = Path(directory.root, GRADEBOOK).absolute()
-    return URL.create("sqlite", database=str(path)).render_as_string()
+    return f"sqlite:///{quote(str(Path(directory.root, GRADEBOOK).absolute()))}"
 
 
 @contextlib.contextmanager

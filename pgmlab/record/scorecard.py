@@ -10,9 +10,8 @@ from typing import Any, Literal
 from nbgrader import api
 from sqlalchemy import select, true
 
-from pgmlab.course.fingerprint import AssignmentVersion
+from pgmlab.course.fingerprint import AssignmentVersion, UnreadableSource
 from pgmlab.course.folder import Course
-from pgmlab.errors import CourseError
 from pgmlab.judge.result import Result
 from pgmlab.notes import Note, NoteKind
 from pgmlab.record.causes import Cause
@@ -193,7 +192,7 @@ def _add_marks(
 def _add_causes(course: Course, name: str, found: list[Scorecard]) -> None:
     version = None
     if any(card.record for card in found):
-        with contextlib.suppress(CourseError):  # an unreadable source is a changed one
+        with contextlib.suppress(UnreadableSource):  # an unreadable source is a changed one
             version = AssignmentVersion(course, name)
     for card in found:
         card.cause = _cause(card, version)

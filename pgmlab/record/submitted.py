@@ -1,17 +1,21 @@
 """What is in `submitted/` now."""
 
+import hashlib
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from pgmlab.course.fingerprint import submission_version
+from pgmlab.course.fingerprint import digest
 from pgmlab.course.folder import Course
-from pgmlab.intake.files import TIMESTAMP, is_plain
+from pgmlab.errors import Unreadable
+from pgmlab.intake.files import TIMESTAMP, is_plain, listing
+from pgmlab.limits import MB
 from pgmlab.record.dates import parse_utc
 from pgmlab.text import printable
 
 LONGEST_EXCHANGE_FILE = 200
+LARGEST_HASHED = 2000 * MB  # far past what is ever read
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,19 @@ def handed_in(
         for student in course.submitters(assignment)
         if only is None or printable(student) in only
     }
+
+
+def submission_version(folder: Path) -> str:
+    parts = []
+    try:
+        for entry in listing(folder):
+            parts.append(entry.path.encode())
+            if not entry.obstacle and entry.size <= LARGEST_HASHED:
+                with entry.open() as stream:
+                    parts.append(hashlib.file_digest(stream, "sha256").digest())  # type: ignore[arg-type]
+    except (OSError, Unreadable) as error:  # grading will meet it too, and tell
+        parts.append(ascii(error).encode())
+    return digest(parts)
 
 
 def exchange_file(folder: Path, name: str) -> bytes:

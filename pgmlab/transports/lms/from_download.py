@@ -8,7 +8,6 @@ from zoneinfo import ZoneInfo
 
 from nbgrader.api import Gradebook
 
-from pgmlab.course.fingerprint import submission_version
 from pgmlab.course.folder import Course
 from pgmlab.errors import Unreadable, UserError
 from pgmlab.intake.files import TIMESTAMP
@@ -20,6 +19,7 @@ from pgmlab.record.moving import HasOtherWork, move_submission
 from pgmlab.record.origins import Origin, forget_time, origins_of, record_draft, record_origin
 from pgmlab.record.settings import course_zone
 from pgmlab.record.submission_store import read_stamp, stamp, store_submission, stored_files
+from pgmlab.record.submitted import submission_version
 from pgmlab.text import counted
 from pgmlab.transports.lms.download import Download
 from pgmlab.transports.lms.enrolment import enrol_all
