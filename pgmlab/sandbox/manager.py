@@ -10,11 +10,11 @@ import pickle
 import queue
 import tempfile
 import types
-from collections.abc import Callable, Iterator, MappingView
+from collections.abc import Callable, Iterator, Set, ValuesView
 from pathlib import Path
 from typing import Any
 
-STORED = {
+STORED: dict[str, Callable[..., Any]] = {
     "dict": dict,
     "list": list,
     "Namespace": types.SimpleNamespace,
@@ -57,7 +57,7 @@ class Stored:
     def _call(self, name: str, /, *arguments: Any, **options: Any) -> Any:
         with self._opened() as value:
             result = getattr(value, name)(*arguments, **options)
-            return list(result) if isinstance(result, MappingView) else result
+            return list(result) if isinstance(result, Set | ValuesView) else result
 
     def __getattr__(self, name: str) -> Any:
         with self._opened() as value:
