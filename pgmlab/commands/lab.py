@@ -14,16 +14,25 @@ JupyterOptions = Annotated[
     list[str] | None,
     typer.Argument(metavar="[-- OPTION...]", help="For JupyterLab itself.", show_default=False),
 ]
+MarkerName = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="The name kept with your marks. By default, your account's."),
+]
 app = typer.Typer()
 
 
 @app.command()
-def lab(options: JupyterOptions = None, port: Port = None, no_browser: NoBrowser = False) -> None:
+def lab(
+    options: JupyterOptions = None,
+    port: Port = None,
+    no_browser: NoBrowser = False,
+    marker: MarkerName = None,
+) -> None:
     """Start JupyterLab on the course. Its Course menu has marking, the report and Formgrader."""
     course = current_course()
     from pgmlab.server.launch import launch
 
-    launch(course, "/lab", _for_jupyter(options, port, no_browser))
+    launch(course, "/lab", _for_jupyter(options, port, no_browser), marker)
 
 
 @app.command()
@@ -32,6 +41,7 @@ def mark(
     options: JupyterOptions = None,
     port: Port = None,
     no_browser: NoBrowser = False,
+    marker: MarkerName = None,
 ) -> None:
     """Mark written answers, or override automatic marks, one question across the class.
 
@@ -43,7 +53,7 @@ def mark(
     (name,) = course.assignments([assignment])
     if not any(course.autograded(student, name).is_dir() for student in course.submitters(name)):
         raise UserError(f"Nothing of {name} has been graded. Run `pgmlab grade {name}` first.")
-    launch(course, f"/pgmlab/mark/{quote(name)}", _for_jupyter(options, port, no_browser))
+    launch(course, f"/pgmlab/mark/{quote(name)}", _for_jupyter(options, port, no_browser), marker)
 
 
 def _for_jupyter(options: list[str] | None, port: int | None, no_browser: bool) -> list[str]:

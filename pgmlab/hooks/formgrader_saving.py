@@ -1,26 +1,23 @@
-"""Formgrader overwrites no other marker's work."""
+"""Formgrader saves what was typed, keeps who did it, and overwrites no other marker's work."""
 
 import functools
-import hashlib
 import json
+import math
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from nbgrader import api
 from nbgrader.server_extensions.formgrader import apihandlers, base
-from sqlalchemy import select
-from sqlalchemy.orm import object_session
 from tornado import web
 
-from pgmlab.marking.desk import lock
-from pgmlab.record.recorder import cell_key
-from pgmlab.record.tables.grading import results
-
-SAVED = {api.Grade: ("manual_score", "extra_credit"), api.Comment: ("manual_comment",)}
-CHANGED = (
-    "Someone else changed this, or the answer was replaced, after you opened the page. "
-    "Reload it to see what is there now."
-)
+from pgmlab.course.folder import Course
+from pgmlab.errors import UserError
+from pgmlab.marking.numbers import typed_points
+from pgmlab.record.formgrader import SAVED, ChangedMeanwhile, revision_of, save
+from pgmlab.record.gradebook import open_gradebook
+from pgmlab.record.history import Author, Way, account_name
+from pgmlab.text import printable
 
 
 def install() -> None:
@@ -29,49 +26,37 @@ def install() -> None:
         (api.Comment, apihandlers.CommentHandler),
     ):
         kind.to_dict = _with_seen(kind.to_dict)
-        handler.put = web.authenticated(_unless_changed(kind, handler.put))
+        handler.put = web.authenticated(base.check_notebook_dir(_put(kind)))
     base.BaseHandler.prepare = _afresh(base.BaseHandler.prepare)
 
 
 def _with_seen(to_dict: Callable) -> Callable:
     """The page sends back all that it was given, so it will tell us what it saw."""
-    return lambda row: to_dict(row) | {"seen": _seen(row)}
+    return lambda row: to_dict(row) | {"seen": revision_of(row)}
 
 
-def _seen(row: Any) -> list[str]:
-    query = select(results.c.answer_digests)
-    query = query.filter_by(assignment=row.assignment.name, student=row.student.id)
-    session = object_session(row)
-    digests = (session and session.scalar(query)) or {}
-    saved = json.dumps([getattr(row, name) for name in SAVED[type(row)]])
-    answer = digests.get(cell_key(row.notebook.name, row.name), "")
-    return [answer, hashlib.sha256(saved.encode()).hexdigest()[:16]]
+def _put(kind: type) -> Callable:
+    read = _points if kind is api.Grade else lambda text: printable(str(text or "")) or None
 
-
-def _unless_changed(kind: type, put: Callable) -> Callable:
-    def checked(handler: Any, id_: str) -> None:
-        db, sent = handler.gradebook.db, handler.get_json_body()
+    def put(handler: Any, id_: str) -> None:
+        sent, author = handler.get_json_body(), Author(account_name(), Way.FORMGRADER)
         try:
-            if (row := db.get(kind, id_)) and "seen" in sent:
-                lock(db, row.assignment.name)
-                db.refresh(row)
-                seen = _seen(row)
-                # The page often sends one change twice.
-                is_repeat = all(_same(sent.get(name), getattr(row, name)) for name in SAVED[kind])
-                if sent["seen"] != seen and not (is_repeat and sent["seen"][0] == seen[0]):
-                    handler.set_status(409)
-                    handler.finish(CHANGED)
-                    return
-            put(handler, id_)
-        finally:
-            db.rollback()
+            values = {name: read(sent.get(name)) for name in SAVED[kind]}
+            with open_gradebook(Course(Path(handler.coursedir.root))) as gradebook:
+                row = save(gradebook, kind, id_, values, sent.get("seen"), author)
+                handler.write(json.dumps(row.to_dict()))
+        except UserError as error:
+            handler.set_status(409 if isinstance(error, ChangedMeanwhile) else 400)
+            handler.finish(str(error))
 
-    return checked
+    return put
 
 
-def _same(sent: Any, stored: Any) -> bool:
-    """The page sends numbers as text."""
-    return bool(float(sent) == stored if sent and isinstance(stored, float) else sent == stored)
+def _points(sent: object) -> float | None:
+    points = sent if isinstance(sent, int | float | None) else typed_points(str(sent))
+    if points is not None and not 0 <= points < math.inf:
+        raise UserError("Give a number that is 0 or more.")
+    return points
 
 
 def _afresh(prepare: Callable) -> Callable:
@@ -80,7 +65,7 @@ def _afresh(prepare: Callable) -> Callable:
     @functools.wraps(prepare)
     def prepared(handler: Any, **options: Any) -> Any:
         if gradebook := handler.settings["nbgrader_gradebook"]:
-            gradebook.db.rollback()
+            gradebook.db.expire_all()
         return prepare(handler, **options)
 
     return prepared

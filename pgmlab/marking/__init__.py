@@ -1,1 +1,1 @@
-"""Marking by a person: one question across the class. It knows nothing of the web."""
+"""Marking by a person: one question across the class."""

@@ -1,4 +1,4 @@
-"""Documents handed in beside the notebook, in forms that a browser only displays."""
+"""Files handed in beside the notebook, in forms that a browser only displays."""
 
 import base64
 import functools
@@ -13,11 +13,12 @@ from pgmlab.course.folder import Course
 from pgmlab.errors import Unreadable, UserError
 from pgmlab.intake.files import read_folder
 from pgmlab.intake.notebook import PICTURES
-from pgmlab.judge.submission import DOCUMENTS
 
-PAGES_SHOWN = 12
+PAGES_SHOWN = 200
+PAGES_AT_ONCE = 4
 PDF_SECONDS = 60
 LONGEST_TEXT = 200_000
+KINDS = {".pdf": "pdf", ".py": "code", ".md": "markdown", ".tex": "markdown", ".txt": "text"}
 
 
 @dataclass(frozen=True)
@@ -25,28 +26,48 @@ class Document:
     name: str
     content: bytes
     course: Path
+    is_named_by_course: bool  # so its name tells nothing of the student
+
+    @property
+    def base_name(self) -> str:
+        return PurePosixPath(self.name).name
 
     @property
     def suffix(self) -> str:
-        return "." + PurePosixPath(self.name).name.rpartition(".")[2].lower()
+        return PurePosixPath(self.name).suffix.lower()
+
+    @property
+    def kind(self) -> str:
+        """How it is shown. Empty for a file that can only be downloaded."""
+        if mimetypes.types_map.get(self.suffix) in PICTURES:
+            return "picture"
+        kind = KINDS.get(self.suffix, "")
+        return kind if kind == "pdf" or len(self.content) <= LONGEST_TEXT else ""
 
     @property
     def text(self) -> str:
-        is_text = self.suffix in (".md", ".tex") and len(self.content) <= LONGEST_TEXT
-        return self.content.decode("utf-8-sig", errors="replace") if is_text else ""
+        return self.content.decode("utf-8-sig", errors="replace")
 
     @property
-    def pictures(self) -> list[str]:
-        """As `data:` addresses. A PDF can hold script, so its pages are shown as pictures."""
-        if self.suffix == ".pdf":
-            return [f"data:image/jpeg;base64,{page}" for page in _pages(self.content, self.course)]
-        media_type = mimetypes.types_map.get(self.suffix)
-        if media_type not in PICTURES:
-            return []
-        return [f"data:{media_type};base64,{base64.b64encode(self.content).decode()}"]
+    def data_address(self) -> str:
+        media_type = mimetypes.types_map[self.suffix]
+        return f"data:{media_type};base64,{base64.b64encode(self.content).decode()}"
+
+    @property
+    def pages(self) -> int:
+        """Of a PDF; 0 if it cannot be drawn."""
+        return _draw(self.content, self.course, 0)[0]
+
+    def page(self, number: int) -> bytes:
+        """As a JPEG, as a PDF can hold script. The first page is 0."""
+        within = number % PAGES_AT_ONCE
+        for picture in _draw(self.content, self.course, number - within)[1][within:]:
+            return picture
+        raise UserError("That page cannot be drawn.")
 
 
 def documents(course: Course, assignment: Assignment, student: str) -> list[Document]:
+    """Every file but the course's own, unchanged. What can be shown comes first."""
     folder = course.submitted(student, assignment.name)
     if not folder.is_dir() or folder.is_symlink():
         return []
@@ -54,22 +75,23 @@ def documents(course: Course, assignment: Assignment, student: str) -> list[Docu
         files = read_folder(folder, assignment.limits).files
     except Unreadable as error:
         raise UserError(str(error)) from error
-    return [
-        Document(name, content, course.root)
+    found = [
+        Document(name, content, course.root, PurePosixPath(name).name in assignment.files)
         for name, content in files.items()
-        if name.lower().endswith(DOCUMENTS) and content not in assignment.files.values()
+        if content not in assignment.files.values()
     ]
+    return sorted(found, key=lambda document: (not document.kind, document.kind == "code"))
 
 
-@functools.lru_cache(maxsize=8)
-def _pages(pdf: bytes, course: Path) -> list[str]:
-    """Empty if it cannot be drawn."""
+@functools.lru_cache(maxsize=16)
+def _draw(pdf: bytes, course: Path, first: int) -> tuple[int, list[bytes]]:
     command = [sys.executable, "-P", "-m", "pgmlab.marking.pdf_pages"]
-    command += [str(course), str(PAGES_SHOWN)]
+    command += [str(course), str(first), str(PAGES_AT_ONCE)]
     try:
         done = subprocess.run(
             command, input=pdf, capture_output=True, timeout=PDF_SECONDS, env={}, check=True
         )
-    except subprocess.SubprocessError:
-        return []
-    return [page.decode(errors="replace") for page in done.stdout.split()]
+        count, *pages = done.stdout.split()
+        return int(count), [base64.b64decode(page) for page in pages]
+    except (subprocess.SubprocessError, ValueError):
+        return 0, []

@@ -1,22 +1,33 @@
 """Which answer a marker sees next."""
 
-from pgmlab.marking.sheet import Answer
+from collections.abc import Container
+
+from pgmlab.record.sheet import Decision, StudentAnswer
 
 
-def to_read(answers: list[Answer]) -> list[Answer]:
-    """Blank answers are settled together, unless one has replaced work that was marked."""
-    return [answer for answer in answers if not answer.is_blank or answer.needs_review]
+def unsettled_blanks(answers: list[StudentAnswer]) -> list[StudentAnswer]:
+    return [answer for answer in answers if answer.is_blank and answer.decision == Decision()]
 
 
-def move(answers: list[Answer], current: str | None, direction: str) -> Answer | None:
-    """`waiting`, `next` or `previous`, going round. With no `current`, the first that waits."""
+def move(
+    answers: list[StudentAnswer], current: str | None, direction: str, taken: Container[str]
+) -> StudentAnswer | None:
+    """`waiting`, `next` or `previous`, going round. With no `current`, the first that waits.
+
+    It passes over the `taken` students, whose answers other markers have open.
+    """
+
+    def to_read(found: list[StudentAnswer]) -> list[StudentAnswer]:
+        """Blank answers are settled together, unless one has replaced work that was marked."""
+        return [a for a in found if a.student not in taken and (not a.is_blank or a.needs_review)]
+
     ids = [answer.id for answer in answers]
     if current not in ids:
-        return next((a for a in answers if a.is_waiting), next(iter(to_read(answers)), None))
+        return min(to_read(answers), key=lambda answer: not answer.cell.is_waiting, default=None)
     at = ids.index(current)
     others = to_read(answers[at + 1 :] + answers[:at])
     choices = {
-        "waiting": [answer for answer in others if answer.is_waiting],
+        "waiting": [answer for answer in others if answer.cell.is_waiting],
         "next": others,
         "previous": others[::-1],
     }

@@ -1,6 +1,7 @@
-"""`python -m pgmlab.marking.pdf_pages COURSE PAGES < PDF` prints each page as a base64 JPEG.
+"""`python -m pgmlab.marking.pdf_pages COURSE FIRST PAGES < PDF` draws some pages of a PDF.
 
-A process of its own, confined like student code, as the file is a student's.
+It prints how many pages there are in all, then each one asked for as a base64 JPEG.
+It is a process of its own, confined like student code, as the file is a student's.
 """
 
 import base64
@@ -15,11 +16,11 @@ from PIL import Image
 from pgmlab.limits import MB
 from pgmlab.sandbox.confinement import Confinement, landlock_abi
 
-LONGER_SIDE = 1600  # pixels
+LONGER_SIDE = 2200  # pixels
 MEMORY = 4096 * MB
 
 
-def main(course: Path, pages: int) -> None:
+def main(course: Path, first: int, pages: int) -> None:
     Image.preinit()
     content = sys.stdin.buffer.read()
     if abi := landlock_abi():
@@ -30,7 +31,8 @@ def main(course: Path, pages: int) -> None:
             confinement = Confinement(abi, course, Path(scratch))
         confinement.apply()
     document = pypdfium2.PdfDocument(content)
-    for number in range(min(len(document), pages)):
+    print(len(document))
+    for number in range(first, min(len(document), first + pages)):
         page, picture = document[number], io.BytesIO()
         drawn = page.render(scale=LONGER_SIDE / max(page.get_size())).to_pil()
         drawn.convert("RGB").save(picture, "JPEG", quality=85)
@@ -38,4 +40,4 @@ def main(course: Path, pages: int) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), int(sys.argv[2]))
+    main(Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]))

@@ -13,7 +13,7 @@ SavedCell = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Question:
+class QuestionToMark:
     assignment: Assignment
     notebook: Notebook
     cell: Cell
@@ -44,10 +44,10 @@ class Question:
         return self.notebook.cells[: self.notebook.cells.index(cell)][::-1]
 
 
-def questions(assignment: Assignment) -> list[Question]:
+def questions(assignment: Assignment) -> list[QuestionToMark]:
     """Those that a person marks come first."""
     found = [
-        Question(assignment, notebook, cell)
+        QuestionToMark(assignment, notebook, cell)
         for notebook in assignment.notebooks
         for cell in notebook.cells
         if cell.is_scored and (cell.points or cell.role != "test")
@@ -55,7 +55,7 @@ def questions(assignment: Assignment) -> list[Question]:
     return sorted(found, key=lambda question: question.cell.role == "test")
 
 
-def find_question(assignment: Assignment, key: str) -> Question:
+def find_question(assignment: Assignment, key: str) -> QuestionToMark:
     for question in questions(assignment):
         if question.key == key:
             return question
@@ -63,13 +63,13 @@ def find_question(assignment: Assignment, key: str) -> Question:
 
 
 @dataclass(frozen=True)
-class Work:
+class AnswerCells:
     answer: list[SavedCell]
     elsewhere: list[SavedCell]  # the rest of what the student wrote
     verdict: list[SavedCell]  # the test's own cell, with what it printed
 
 
-def work_on(course: Course, question: Question, student: str) -> Work:
+def answer_cells(course: Course, question: QuestionToMark, student: str) -> AnswerCells:
     folder = course.autograded(student, question.assignment.name)
     try:
         cells = json.loads((folder / f"{question.notebook.name}.ipynb").read_bytes())["cells"]
@@ -86,7 +86,7 @@ def work_on(course: Course, question: Question, student: str) -> Work:
     near = [n for n in own if start <= n < stop]
     if question.cell.role == "manual" and start not in own:
         near = [n for n in own if n > start and not _label(cells[n])]
-    return Work(
+    return AnswerCells(
         answer=[cells[n] for n in near],
         elsewhere=[cells[n] for n in own if n not in near],
         verdict=[cells[end]] if question.cell.role == "test" else [],

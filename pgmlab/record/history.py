@@ -1,5 +1,7 @@
 """Who changed each mark, how and when."""
 
+import getpass
+import os
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -11,6 +13,8 @@ from sqlalchemy import select
 
 from pgmlab.record.gradebook import transaction
 from pgmlab.record.tables.marking import mark_changes
+
+MARKER_VARIABLE = "PGMLAB_MARKER"
 
 
 class Way(StrEnum):
@@ -36,7 +40,12 @@ class Change:
     made_at: datetime  # in UTC
     score: float | None
     extra_credit: float | None
-    comment: str
+    comment: str  # empty if a change of points rescored the class
+
+
+def account_name() -> str:
+    """Who is at work, where nobody has signed in to the site."""
+    return os.environ.get(MARKER_VARIABLE) or os.environ.get("JUPYTERHUB_USER") or getpass.getuser()
 
 
 def utc_now() -> datetime:

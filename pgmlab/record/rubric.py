@@ -3,16 +3,18 @@
 import difflib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from nbgrader import api
 from sqlalchemy import Select, and_, select
 
 from pgmlab.assignment import Assignment, Cell
+from pgmlab.record.gradebook import transaction
+from pgmlab.record.history import Author, Way, account_name, log_change
 from pgmlab.record.recorder import GRADES, SUBMISSIONS, SUBMITTED_NOTEBOOKS, cell_key
 from pgmlab.record.tables.grading import results
-from pgmlab.record.tables.marking import rubric_items, workings
+from pgmlab.record.tables.marking import rubric_items, score_parts
 from pgmlab.text import counted
 
 SAME_ITEM = 0.75  # how alike two wordings must be to count as one item, reworded
@@ -46,12 +48,16 @@ def score_of(
 
 @dataclass(frozen=True)
 class Rubric:
-    """Of one question. Nothing here commits."""
+    """Of one question. Change it only inside a `transaction`."""
 
-    db: Any
+    gradebook: api.Gradebook
     assignment: str
     notebook: str
     cell: str
+
+    @property
+    def db(self) -> Any:
+        return self.gradebook.db
 
     @property
     def question(self) -> str:
@@ -85,28 +91,38 @@ class Rubric:
     def remove(self, item: int) -> None:
         self.db.execute(rubric_items.delete().filter_by(id=item))
 
+    def put_back(self, item: Item) -> None:
+        fields = asdict(item) | {"position": len(self.items())}
+        self.db.execute(rubric_items.insert().values(**self.key, **fields))
+
     def grades(self) -> Select:
-        """Each student's grade, with its working if that still holds."""
+        """Each student's grade, with the parts of its score if they still hold."""
         student = SUBMISSIONS.c.student_id
         holds = and_(
-            workings.c.assignment == self.assignment,
-            workings.c.question == self.question,
-            workings.c.student == student,
-            workings.c.score == GRADES.c.manual_score,
+            score_parts.c.assignment == self.assignment,
+            score_parts.c.question == self.question,
+            score_parts.c.student == student,
+            score_parts.c.score == GRADES.c.manual_score,
         )
         result = and_(results.c.assignment == self.assignment, results.c.student == student)
         tables = GRADES.join(SUBMITTED_NOTEBOOKS).join(SUBMISSIONS)
         return (
-            select(GRADES, student, workings.c.item_ids, workings.c.adjustment, workings.c.reason)
+            select(
+                GRADES,
+                student,
+                score_parts.c.item_ids,
+                score_parts.c.adjustment,
+                score_parts.c.reason,
+            )
             .add_columns(results.c.under_review)
-            .select_from(tables.outerjoin(workings, holds).outerjoin(results, result))
+            .select_from(tables.outerjoin(score_parts, holds).outerjoin(results, result))
             .where(GRADES.c.cell_id == self.stored_cell().id)
         )
 
     def holders(self, item: int) -> int:
         return sum(item in (row.item_ids or ()) for row in self.db.execute(self.grades()))
 
-    def rescore(self, changed: Iterable[int]) -> int:
+    def rescore(self, changed: Iterable[int], author: str) -> int:
         """Bring the scores in line with the items' points. Returns how many moved."""
         items, maximum, moved = self.items(), self.stored_cell().max_score, 0
         for row in self.db.execute(self.grades()).all():
@@ -121,8 +137,16 @@ class Rubric:
                 waits = row.needs_manual_grade and self.question in (row.under_review or ())
                 grade = GRADES.update().filter_by(id=row.id)
                 self.db.execute(grade.values(manual_score=score, needs_manual_grade=waits))
-                working = workings.update().filter_by(**self.key, student=row.student_id)
-                self.db.execute(working.values(score=score))
+                parts = score_parts.update().filter_by(**self.key, student=row.student_id)
+                self.db.execute(parts.values(score=score))
+                log_change(
+                    self.gradebook,
+                    Author(author, Way.RUBRIC),
+                    **self.key,
+                    student=row.student_id,
+                    score=score,
+                    extra_credit=row.extra_credit,
+                )
         return moved
 
     def sync(self, cell: Cell) -> list[str]:
@@ -147,29 +171,32 @@ class Rubric:
                     f"in {counted(holders, 'mark')}: change that in `pgmlab mark`."
                 )
             self.update(item.id, position=position, source_points=None)
-        if moved := self.rescore(changed):
+        if moved := self.rescore(changed, account_name()):
             told.append(f"The rubric of '{self.cell}' rescored {counted(moved, 'mark')}.")
         return told
 
 
-def sync_rubrics(db: Any, assignment: Assignment) -> list[str]:
+def sync_rubrics(gradebook: api.Gradebook, assignment: Assignment) -> list[str]:
     """Returns what this did to marks."""
     told = []
-    for notebook in assignment.notebooks:
-        for cell in notebook.cells:
-            rubric = Rubric(db, assignment.name, notebook.name, cell.name)
-            if cell.role in ("manual", "task") and rubric.stored_cell():
-                told += rubric.sync(cell)
+    with transaction(gradebook):
+        for notebook in assignment.notebooks:
+            for cell in notebook.cells:
+                rubric = Rubric(gradebook, assignment.name, notebook.name, cell.name)
+                if cell.role in ("manual", "task") and rubric.stored_cell():
+                    told += rubric.sync(cell)
     return told
 
 
 def explanations(db: Any, assignment: str) -> Iterable[tuple[Any, Explanation]]:
-    """With each, its row of `workings`: the caller checks that its score still holds."""
+    """With each, its row of `score_parts`: the caller checks that its score still holds."""
     rubrics = defaultdict(list)
     query = select(rubric_items).filter_by(assignment=assignment).order_by("position", "id")
     for row in db.execute(query):
         rubrics[row.question].append(_item(row))
-    for row in db.execute(select(workings).filter_by(assignment=assignment).order_by("question")):
+    for row in db.execute(
+        select(score_parts).filter_by(assignment=assignment).order_by("question")
+    ):
         # A score typed without the rubric says nothing about which items the answer has.
         rubric = rubrics[row.question] if row.item_ids or not row.score else []
         lines = [(item.text, item.points, item.id in row.item_ids) for item in rubric]

@@ -1,10 +1,8 @@
-"""Addresses, login and headers. The work is done in threads, as the gradebook may be busy."""
+"""Addresses and login. The work is done in threads, as the gradebook may be busy."""
 
 import asyncio
 import functools
-import secrets
 from pathlib import Path
-from typing import Any
 
 from jupyter_server.auth.decorator import authorized
 from jupyter_server.base.handlers import JupyterHandler
@@ -13,9 +11,10 @@ from tornado import web
 from pgmlab.course.folder import Course
 from pgmlab.course.location import course_root
 from pgmlab.errors import UserError
+from pgmlab.marking.web import Host, respond
+from pgmlab.marking.web.routes import POLICY
+from pgmlab.record.history import account_name
 from pgmlab.report.class_report import class_report
-from pgmlab.server import views
-from pgmlab.server.pages import render
 
 
 @functools.cache
@@ -27,86 +26,66 @@ def _course(server_root: str) -> Course:
 
 class CourseHandler(JupyterHandler):
     auth_resource = "contents"  # whoever may read or write the course's files
-
-    @functools.cached_property
-    def nonce(self) -> str:
-        return secrets.token_urlsafe()
+    content_security_policy = POLICY
 
     @property
-    def content_security_policy(self) -> str:
-        """Behind the sanitiser: only our own script runs, and nothing is fetched from elsewhere."""
-        return (
-            f"default-src 'none'; script-src 'nonce-{self.nonce}'; style-src 'unsafe-inline'; "
-            "img-src data:; connect-src 'self'; base-uri 'none'; form-action 'none'; "
-            "frame-ancestors 'self'"
-        )
+    def course(self) -> Course:
+        return _course(self.settings["server_root_dir"])
 
-    @property
-    def base(self) -> str:
-        return self.base_url.rstrip("/")
-
-    async def work(self, view: Any, *arguments: Any, **values: Any) -> Any:
-        """Call a view on the course. A refusal ends the request, with its message."""
-        self.set_header("Cache-Control", "no-store")
-        try:
-            course = _course(self.settings["server_root_dir"])
-            return await asyncio.to_thread(view, course, *arguments, **values)
-        except UserError as error:
-            self.set_status(400)
-            if self.request.method == "POST":
-                raise web.Finish({"message": str(error)}) from error
-            raise web.Finish(render("error.html.j2", problem=str(error), base=self.base)) from error
-
-
-class IndexHandler(CourseHandler):
-    @web.authenticated
-    @authorized
-    async def get(self) -> None:
-        self.finish(await self.work(views.index, base=self.base))
+    def refuse(self, error: UserError) -> None:
+        self.set_status(400)
+        self.set_header("Content-Type", "text/plain; charset=utf-8")
+        self.finish(str(error))
 
 
 class MarkingHandler(CourseHandler):
     @web.authenticated
     @authorized
-    async def get(self, name: str) -> None:
-        page = {"base": self.base, "nonce": self.nonce, "xsrf": self.xsrf_token.decode()}
-        key = self.get_argument("question", "")
-        self.finish(await self.work(views.marking_page, name, key, **page))
+    async def get(self, path: str | None) -> None:
+        await self._respond(path or "")
 
     @web.authenticated
     @authorized
-    async def post(self, name: str) -> None:
-        request = self.get_json_body()
-        if not isinstance(request, dict):
-            raise web.HTTPError(400, "Send a JSON object.")
-        self.finish(await self.work(views.act, name, request, self.base))
+    async def post(self, path: str | None) -> None:
+        await self._respond(path or "")
 
-
-class DocumentHandler(CourseHandler):
-    @web.authenticated
-    @authorized
-    async def get(self, name: str, answer: str, number: str) -> None:
-        key = self.get_argument("question")
-        found = await self.work(views.document, name, key, answer, int(number))
-        self.set_header("Content-Type", "application/octet-stream")
-        self.set_header("Content-Disposition", f"attachment; filename=document{found.suffix}")
-        self.finish(found.content)
+    async def _respond(self, path: str) -> None:
+        host = Host(
+            marker=account_name(),
+            root=f"{self.base_url}pgmlab/mark",
+            csrf_header="X-XSRFToken",
+            csrf_token=self.xsrf_token.decode(),
+            is_instructor=True,  # they have the course's files anyway
+            report=f"{self.base_url}pgmlab/report",
+            formgrader=f"{self.base_url}formgrader",
+        )
+        query = {name: self.get_query_argument(name) for name in self.request.query_arguments}
+        request = str(self.request.method), path, query, self.request.body
+        try:
+            reply = await asyncio.to_thread(respond, self.course, host, *request)
+        except UserError as error:
+            self.refuse(error)
+            return
+        self.set_status(reply.status)
+        for name, value in reply.headers.items():
+            self.set_header(name, value)
+        self.finish(reply.body)
 
 
 class ReportHandler(CourseHandler):
     @web.authenticated
     @authorized
     async def get(self, name: str | None = None) -> None:
-        def report(course: Course) -> str:
-            return class_report(course, course.assignments([name] if name else None))
-
-        self.finish(await self.work(report))
+        self.set_header("Cache-Control", "no-store")
+        try:
+            names = self.course.assignments([name] if name else None)
+            self.finish(await asyncio.to_thread(class_report, self.course, names))
+        except UserError as error:
+            self.refuse(error)
 
 
 ROUTES = [
-    ("mark/?", IndexHandler),
-    ("mark/([^/]+)/?", MarkingHandler),
-    (r"mark/([^/]+)/(\w+)/(\d{1,6})", DocumentHandler),
+    ("mark(/.*)?", MarkingHandler),
     ("report/?", ReportHandler),
     ("report/([^/]+)/?", ReportHandler),
 ]

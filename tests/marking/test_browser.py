@@ -131,8 +131,9 @@ def test_a_comment_typed_ahead_of_the_page_joins_the_right_answer(week, visit):
 
 def test_pictures_and_documents_are_shown_without_their_names(week, visit):
     page = settle(visit(marking(week, "photographer")))
+    page.wait_for_function("() => document.querySelector('.page').naturalWidth")
     widths = page.locator("#work img").evaluate_all("all => all.map(img => img.naturalWidth)")
-    assert widths == [200, 1600]  # the pasted picture, and the page of the PDF
+    assert widths == [200, 2200]  # the pasted picture, and the page of the PDF
     text = page.inner_text("#work")
     assert "photographer" not in text and text.count("It cannot be shown here") == 1
     with page.expect_download() as download:
@@ -147,7 +148,7 @@ def test_questions_without_a_rubric_and_overrides(week, visit):
     page = settle(visit(marking(week, ONE, "test_double")))
     keys(page, "s", "1", "Escape")
     expect(page.locator("#refusal")).to_contain_text("needs both a score and a reason")
-    keys(page, "s", "1", "Enter", *"Copied", "Control+Enter")
+    keys(page, "c", *"Copied", "Control+Enter")
     assert [cell_of(week, ONE, n).score for n in ("opinion", "talk", "test_double")] == [1, 2, 1]
 
 
@@ -160,7 +161,7 @@ def test_a_replaced_answer_is_shown_for_review(week, visit):
     expect(page.locator("#refusal")).to_contain_text("the answer was replaced")
     expect(page.locator("#work")).to_contain_text("A second try.")
     expect(page.locator("#rubric")).to_contain_text("The answer has changed")
-    keys(page, "k")
+    keys(page, "Delete", "k")
     assert cell_of(week, ONE).score == 2
 
 
@@ -170,7 +171,8 @@ def test_two_markers_and_formgrader_are_told_of_each_other(week, visit):
     third.wait_for_function("formgrader.grades?.loaded && formgrader.comments.loaded")
     keys(first, "2", "c", *"Mine", "Escape")
     keys(second, "c", *"Theirs", "Escape")
-    expect(second.locator("#refusal")).to_contain_text("You wrote: Theirs")
+    expect(second.locator("#refusal")).to_contain_text("Someone else changed this")
+    expect(second.locator("#comment")).to_have_value("Theirs")
     expect(second.locator("#total")).to_have_text("2 / 4")
     for field, text in (("#proof", "4"), ("#proof-comment", "Third")):
         third.fill(field, text)
@@ -182,7 +184,7 @@ def test_two_markers_and_formgrader_are_told_of_each_other(week, visit):
 
 def test_the_pages_need_the_login_and_saving_needs_the_xsrf_token(served, week, visit, browser):
     stranger = browser.new_context(base_url=served[1].url)
-    document = f"mark/{WEEK}/{in_gradebook(week, 'photographer')[0]}/0?question={WEEK}/proof"
+    document = f"mark/{WEEK}/files/{in_gradebook(week, 'photographer')[0]}/0?question={WEEK}/proof"
     for path in ("mark", f"mark/{WEEK}", document, "report"):
         assert "/login" in stranger.request.get(f"/pgmlab/{path}").url
     request = {"question": f"{WEEK}/proof", "do": "blanks", "comment": "Forged"}

@@ -18,7 +18,7 @@ rubric_items = Table(
 )
 
 # How a manual score came about. It holds only while nbgrader's score is still this `score`.
-workings = Table(
+score_parts = Table(
     "pgmlab_working",
     metadata,
     *keys("assignment", "student"),
@@ -35,7 +35,7 @@ marking_actions = Table(
     Column("id", Integer, primary_key=True),
     Column("assignment", String(128), nullable=False),
     Column("question", String(257), nullable=False),
-    Column("marker", String(64), nullable=False),
+    Column("marker", String(64), nullable=False),  # the browser tab
     Column("change", JSON, nullable=False),  # what undoing it takes
 )
 

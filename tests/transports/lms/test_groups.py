@@ -3,8 +3,8 @@ import zipfile
 import pytest
 
 from pgmlab.course.source import read_source
-from pgmlab.marking.sheet import Sheet
 from pgmlab.record.gradebook import open_gradebook
+from pgmlab.record.sheet import Sheet
 from pgmlab.record.submission_store import stored_files
 from pgmlab.report.wording import why_not_graded
 from tests.support import EX03, files_of, give_mark, grade, read_csv, scorecard_of, submit
@@ -49,7 +49,7 @@ def written_cell(course):
 
 def to_mark(course):
     with open_gradebook(course) as gradebook:
-        return {a.student for a in Sheet(gradebook.db, EX03, EX03, written_cell(course)).answers()}
+        return {a.student for a in Sheet(gradebook, EX03, EX03, written_cell(course)).answers()}
 
 
 def page(course, student):
