@@ -65,7 +65,7 @@ def _afresh(prepare: Callable) -> Callable:
     @functools.wraps(prepare)
     def prepared(handler: Any, **options: Any) -> Any:
         if gradebook := handler.settings["nbgrader_gradebook"]:
-            gradebook.db.expire_all()
+            gradebook.db.rollback()
         return prepare(handler, **options)
 
     return prepared

@@ -1,4 +1,4 @@
-"""The marking pages, for any web server. It checks the login and CSRF token, and calls `respond`."""
+"""The marking pages. Any web server checks the login and CSRF token, then calls `respond`."""
 
 from pgmlab.marking.web.host import Host, Reply
 from pgmlab.marking.web.routes import respond
