@@ -16,6 +16,8 @@ class NoteKind(StrEnum):
     CELLS_MOVED = auto()
     POINTS_CHANGED = auto()
     POINTS_BELOW_MARKS = auto()
+    RUBRIC_ITEM_KEPT = auto()
+    RUBRIC_RESCORED = auto()
     TEXT_CHANGED = auto()
     ASSIGNMENT_RENAMED = auto()
     STUDENT_RENAMED = auto()

@@ -10,12 +10,12 @@ from nbgrader import api
 from sqlalchemy import Select, and_, select
 
 from pgmlab.assignment import Assignment, Cell
+from pgmlab.notes import Note, NoteKind
 from pgmlab.record.gradebook import transaction
 from pgmlab.record.history import Author, Way, account_name, log_change
 from pgmlab.record.recorder import GRADES, SUBMISSIONS, SUBMITTED_NOTEBOOKS, cell_key
 from pgmlab.record.tables.grading import results
 from pgmlab.record.tables.marking import rubric_items, score_parts
-from pgmlab.text import counted
 
 SAME_ITEM = 0.75  # how alike two wordings must be to count as one item, reworded
 
@@ -149,7 +149,7 @@ class Rubric:
                 )
         return moved
 
-    def sync(self, cell: Cell) -> list[str]:
+    def sync(self, cell: Cell) -> list[Note]:
         """Take in the source's rubric. Points set while marking stand until the source's change."""
         stored, changed, told = self.items(), [], []
         same = _matches([text for _, text in cell.rubric], stored)
@@ -166,17 +166,15 @@ class Rubric:
                 if not (holders := self.holders(item.id)):
                     self.remove(item.id)
                     continue
-                told.append(
-                    f"'{self.cell}' no longer has the rubric item '{item.text}'. It still counts "
-                    f"in {counted(holders, 'mark')}: change that in `pgmlab mark`."
-                )
+                details = {"cell": self.cell, "item": item.text, "hand_marks": holders}
+                told.append(Note(NoteKind.RUBRIC_ITEM_KEPT, details))
             self.update(item.id, position=position, source_points=None)
         if moved := self.rescore(changed, account_name()):
-            told.append(f"The rubric of '{self.cell}' rescored {counted(moved, 'mark')}.")
+            told.append(Note(NoteKind.RUBRIC_RESCORED, {"cell": self.cell, "hand_marks": moved}))
         return told
 
 
-def sync_rubrics(gradebook: api.Gradebook, assignment: Assignment) -> list[str]:
+def sync_rubrics(gradebook: api.Gradebook, assignment: Assignment) -> list[Note]:
     """Returns what this did to marks."""
     told = []
     with transaction(gradebook):

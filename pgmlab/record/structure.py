@@ -51,7 +51,7 @@ def sync_structure(gradebook: api.Gradebook, source: Source) -> list[Note]:
             Note(NoteKind.CELLS_MOVED, {"old": old, "new": new})
             for old, new in sorted({(move.old, move.new) for move in moves})
         ]
-        changes += [Note(NoteKind.QUOTED, {"text": t}) for t in sync_rubrics(gradebook, source.assignment)]
+        changes += sync_rubrics(gradebook, source.assignment)
     return [] if is_new else changes
 
 

@@ -17,6 +17,11 @@ NOTES = {
         "'{cell}' is dropped. Its {marks} marks or comments return if it does."
     ),
     NoteKind.CELLS_MOVED: "The questions of {old} are now in {new}. Their marks went with them.",
+    NoteKind.RUBRIC_ITEM_KEPT: (
+        "'{cell}' no longer has the rubric item '{item}'. It still counts in {hand_marks}: "
+        "change that in `pgmlab mark`."
+    ),
+    NoteKind.RUBRIC_RESCORED: "The rubric of '{cell}' rescored {hand_marks}.",
     NoteKind.POINTS_CHANGED: "'{cell}' is worth {new:g}, not {old:g}.",
     NoteKind.POINTS_BELOW_MARKS: (
         "'{cell}' is worth {new:g}, not {old:g}. Marks above that are up for review: {marks}."
@@ -103,6 +108,8 @@ def _detail(name: str, value: object) -> object:
     if name == "place":  # a cell's name, or None for a cell that the student added
         named = f"the cell '{value}'" if value else "one of the course's cells"
         return "a cell that you added" if value is None else named
+    if name == "hand_marks":
+        return f"{value} mark{'' if value == 1 else 's'}"
     if not isinstance(value, list):
         return value
     items = [f"'{item}'" if name == "paths" else item for item in value]

@@ -14,6 +14,7 @@ from pgmlab.marking.questions import find_question
 from pgmlab.record.gradebook import open_gradebook
 from pgmlab.record.sheet import Sheet
 from pgmlab.record.tables.grading import results
+from pgmlab.report.wording import note_in_words
 from pgmlab.workflow.feedback import refresh_feedback
 from pgmlab.workflow.release import release
 from tests import support
@@ -110,10 +111,10 @@ def test_editing_the_sources_rubric_rescores_and_loses_no_mark(week):
         tick(marker, TWO, 3)
     edit_proof(week, "(2) Applies Jensen's inequality the", "(3) Applies Jensen's inequality, the")
     edit_proof(week, "- (1) Says when the bound is tight.")
-    told = " ".join(release(week, [WEEK])[WEEK])
+    told = " ".join(map(note_in_words, release(week, [WEEK])[WEEK]))
     assert "rescored 1 mark" in told and "still counts in 1 mark" in told
     assert (cell_of(week, ONE).score, cell_of(week, TWO).score) == (3, 1)
-    assert "rubric" not in " ".join(release(week, [WEEK])[WEEK])
+    assert "rubric" not in " ".join(map(note_in_words, release(week, [WEEK])[WEEK]))
 
 
 def test_a_mark_above_a_lowered_maximum_waits_for_review(week):
@@ -245,7 +246,7 @@ def test_work_that_is_not_graded_is_left_out_whatever_a_result_holds(week):
 
 def test_feedback_follows_the_items_even_when_the_score_stays(week):
     def has(page, text):
-        return "✓" in next(row for row in page.split("<tr") if text in row)
+        return "✓" in next(row for row in page.split("<li") if text in row)
 
     with marker_at(week) as marker:
         tick(marker, ONE, 1)

@@ -6,7 +6,9 @@ from typing import Any
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from pgmlab.report.markup import code_style, code_to_html, markdown_to_html
+from pgmlab.report.limited import limited_code, limited_markdown
+from pgmlab.report.markup import code_style, remark_to_html
+from pgmlab.report.wording import note_in_words
 
 _environment = Environment(
     loader=ChoiceLoader([PackageLoader(__package__), PackageLoader("pgmlab.report")]),
@@ -16,9 +18,10 @@ _environment = Environment(
     lstrip_blocks=True,
 )
 _environment.filters |= {
-    "markdown": markdown_to_html,
-    "code": code_to_html,
-    "remark": markdown_to_html,
+    "markdown": limited_markdown,
+    "code": limited_code,
+    "remark": remark_to_html,
+    "in_words": note_in_words,
     "g": "{:g}".format,
     "exact": lambda number: f"{Decimal(repr(number)):f}",
     "time": Markup('<time datetime="{0:%Y-%m-%dT%H:%M:%SZ}">{0:%Y-%m-%d %H:%M} UTC</time>').format,

@@ -106,9 +106,9 @@ def _why_no_other(
     ]
     if markers := sorted({taken[answer.student] for answer in others if answer.student in taken}):
         return f"The answers that are left are open with {', '.join(markers)}."
-    return (
-        f"No other answer to this question is {'waiting' if direction == 'waiting' else 'there'}."
-    )
+    if direction == "waiting":
+        return "No other answer to this question is waiting."
+    return "This question has no other answer to read."
 
 
 def _work(
