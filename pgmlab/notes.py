@@ -21,6 +21,13 @@ class NoteKind(StrEnum):
     TEXT_CHANGED = auto()
     ASSIGNMENT_RENAMED = auto()
     STUDENT_RENAMED = auto()
+    # The files of a release
+    HANDED_OUT = auto()
+    HELD_AS_SOLUTION = auto()
+    HELD_AS_PRIVATE = auto()
+    HELD_AS_UNUSED = auto()
+    HELD_AS_UNREADABLE = auto()
+    HELD_FOR_TESTS = auto()
     # Whose work it is
     IDENTIFIER_BLANK = auto()
     IDENTIFIER_NOT_OWN = auto()

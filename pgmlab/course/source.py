@@ -18,7 +18,7 @@ from nbgrader import utils
 from pgmlab.assignment import Assignment, Cell, Link, Notebook, Role
 from pgmlab.course import insertions
 from pgmlab.course.folder import Course
-from pgmlab.course.side_files import files_for_tests, released_files
+from pgmlab.course.side_files import SideFiles, sort_files, source_files
 from pgmlab.errors import CourseError
 from pgmlab.limits import Limits
 
@@ -36,7 +36,7 @@ class Source:
     assignment: Assignment
     with_tests: dict[str, NotebookNode]  # blank, but with the hidden tests: for the gradebook
     released: dict[str, NotebookNode]
-    released_files: dict[str, bytes]
+    side_files: SideFiles
 
 
 def read_source(course: Course, name: str) -> Source:
@@ -52,11 +52,25 @@ def read_source(course: Course, name: str) -> Source:
             raise CourseError(f"{path}: {type(error).__name__}: {error}") from error
         limits |= model.metadata.get("pgmlab", {}).get("limits", {})
     cells = [cell for notebook in notebooks for cell in notebook.cells]
-    public = released_files(course, name, cells)
-    files = public | files_for_tests(course, name, cells)
+    hand_out = [pattern for notebook in notebooks for pattern in _hand_out(notebook)]
+    files = sort_files(source_files(course, name), cells, hand_out)
     editable = frozenset(course.config.Autograde.get("exclude_overwriting", {}).get(name, ()))
-    assignment = Assignment(name, tuple(notebooks), files, Limits.read(limits), editable)
-    return Source(assignment, with_tests, released, public)
+    assignment = Assignment(
+        name,
+        tuple(notebooks),
+        files.handed_out,
+        Limits.read(limits),
+        editable,
+        withheld=files.for_hidden_tests,
+    )
+    return Source(assignment, with_tests, released, files)
+
+
+def _hand_out(notebook: Notebook) -> list[str]:
+    patterns = notebook.metadata.get("pgmlab", {}).get("hand_out", [])
+    if not isinstance(patterns, list) or not all(isinstance(p, str) for p in patterns):
+        raise CourseError(f'In {notebook.name}, `hand_out` must be a list, such as ["data.7z"].')
+    return patterns
 
 
 def _versions(course: Course, name: str, path: Path) -> tuple[NotebookNode, ...]:

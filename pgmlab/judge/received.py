@@ -65,15 +65,16 @@ class Received:
         by_label = {cell.grade_id or cell.cell_id: cell.text for cell in self.taken.cells}
         held = {squeezed(cell.text) for cell in self.taken.cells}
 
-        def fit(texts: Texts) -> int:
-            if not texts:  # this notebook came later
-                return 0
-            return sum(
-                2 if squeezed(text) in held else int(text in by_label.get(label, ""))
-                for label, text in texts.items()
+        def fit(texts: Texts) -> tuple[int, int]:
+            """The cells that they hold untouched, then the lines that are left of the others."""
+            edited = {label: t for label, t in texts.items() if squeezed(t) not in held}
+            lines = (
+                {*text.split("\n")} & {*by_label.get(label, "").split("\n")} - {""}
+                for label, text in edited.items()
             )
+            return len(texts) - len(edited), sum(map(len, lines))
 
-        fits = list(map(fit, self.releases)) if len(self.releases) > 1 else [0]
+        fits = list(map(fit, self.releases)) if len(self.releases) > 1 else [(0, 0)]
         # A read-only cell with a sound checksum counts even if its release was never stored.
         vouched = {cell.grade_id: cell.text for cell in self.taken.cells if cell.is_courses}
         best = (texts for texts, n in zip(self.releases, fits, strict=True) if n == max(fits))

@@ -42,6 +42,12 @@ NOTES = {
     NoteKind.FOLDER_GONE: (
         "The work that was graded is no longer in submitted/. Its marks are kept."
     ),
+    NoteKind.HANDED_OUT: "Handed out: {files}.",
+    NoteKind.HELD_AS_SOLUTION: "Held back, for holding part of a solution or hidden test: {files}.",
+    NoteKind.HELD_AS_PRIVATE: "Held back, for `solution` or `hidden` in the name: {files}.",
+    NoteKind.HELD_AS_UNUSED: "Held back, as code or backups that no notebook names: {files}.",
+    NoteKind.HELD_AS_UNREADABLE: "Held back, as the content cannot be checked: {files}.",
+    NoteKind.HELD_FOR_TESTS: "Held back, for the hidden tests alone: {files}.",
     NoteKind.FILE_RENAMED: "'{path}' was graded as {expected}.",
     NoteKind.FILE_UNREAD: "{cause}",
     NoteKind.CHOSEN_AS_FULLER: CHOSEN + "it holds more answers.",
@@ -112,6 +118,8 @@ def _detail(name: str, value: object) -> object:
         return f"{value} mark{'' if value == 1 else 's'}"
     if not isinstance(value, list):
         return value
+    if name == "files":  # of a release, where each one matters
+        return ", ".join(value)
     items = [f"'{item}'" if name == "paths" else item for item in value]
     items = [item or "a cell of the statement" for item in items]
     more = len(items) - MOST_LISTED

@@ -7,8 +7,9 @@ from nbgrader.api import Gradebook
 
 from pgmlab.course.folder import Course
 from pgmlab.course.source import Source, read_source
+from pgmlab.errors import CourseError
 from pgmlab.files import write_folder
-from pgmlab.notes import Note
+from pgmlab.notes import Note, NoteKind
 from pgmlab.progress import Progress, no_progress
 from pgmlab.record.gradebook import open_gradebook
 from pgmlab.record.releases import remember_release, was_handed_out
@@ -20,17 +21,35 @@ from pgmlab.workflow.renames import follow_renamed_assignment
 def release(
     course: Course, names: Sequence[str], progress: Progress = no_progress
 ) -> dict[str, list[Note]]:
-    """Returns what changed in each assignment. A faulty source leaves its release as it was."""
+    """Returns what changed in each, and its files. A faulty source leaves its release alone."""
     changes = {}
     with course.exclusive(), open_gradebook(course) as gradebook:
         for name in progress(names, len(names), "Releasing"):
             source = read_source(course, name)
+            _refuse_leaks(name, source)
             changes[name] = follow_renamed_assignment(course, gradebook, name)
             changes[name] += sync_structure(gradebook, source)
             remember_release(gradebook, name, course.release(name))  # students may hold it
             write_folder(course.release(name), released_folder(source))
             remember_release(gradebook, name, course.release(name))
+            changes[name] += _files_told(source)
     return changes
+
+
+def _refuse_leaks(name: str, source: Source) -> None:
+    if leaking := source.side_files.leaking:
+        raise CourseError(
+            f"{name} was not released. Its notebook uses {', '.join(leaking)}, which holds a "
+            "solution or a hidden test. Take that out of the file. If students are meant to "
+            'have it, add "pgmlab": {"hand_out": ["FILE"]} to the metadata of the notebook.'
+        )
+
+
+def _files_told(source: Source) -> list[Note]:
+    files = {NoteKind.HANDED_OUT: sorted(released_folder(source))}
+    for name, reason in source.side_files.held_back.items():
+        files.setdefault(reason, []).append(name)
+    return [Note(kind, {"files": names}) for kind, names in files.items()]
 
 
 def note_handed_out(course: Course, names: Sequence[str]) -> None:
@@ -64,4 +83,7 @@ def released_folder(source: Source) -> dict[str, bytes]:
         f"{name}.ipynb": (nbformat.writes(notebook) + "\n").encode()
         for name, notebook in source.released.items()
     }
-    return source.released_files | notebooks
+    side = source.side_files
+    return {
+        n: content for n, content in side.handed_out.items() if n not in side.leaking
+    } | notebooks

@@ -4,9 +4,8 @@ import shutil
 import sys
 from pathlib import Path
 
-import nbformat
 import pytest
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+from nbformat.v4 import new_code_cell, new_markdown_cell
 from nbgrader.api import Gradebook
 
 from pgmlab.course.source import read_source
@@ -15,6 +14,7 @@ from pgmlab.demo.simulation import Simulated
 from pgmlab.files import write_folder
 from pgmlab.workflow.init import init
 from pgmlab.workflow.release import release
+from tests.ordinary import answer, cell, hidden, write_assignment
 from tests.support import files_of, grade, run
 
 HEADLINE = ["ex03_em_step", "ex05_forward_backward", "ex10_ising_gibbs", "ex15_double_robustness"]
@@ -50,34 +50,10 @@ def test_stock_nbgrader_gives_honest_work_the_same_scores(tmp_path, name):
     assert 0 < sum(filter(None, ours.values())) < 2 * read_source(course, name).assignment.max_score
 
 
-def cell(source, name, points=None, make=new_code_cell, **flags):
-    graded = points is not None and not flags.get("task")
-    label = {"grade_id": name, "schema_version": 3, "grade": graded, "solution": False}
-    label |= {"locked": not flags.get("solution"), "task": False} | flags
-    return make(
-        source, metadata={"nbgrader": label | ({} if points is None else {"points": points})}
-    )
-
-
-def answer(signature, body, name):
-    source = f"def {signature}:\n    ### BEGIN SOLUTION\n    {body}\n    ### END SOLUTION"
-    return cell(source, name, solution=True)
-
-
-def hidden(visible, test):
-    return f"{visible}\n### BEGIN HIDDEN TESTS\n{test}\n### END HIDDEN TESTS"
-
-
 def add_assignment(course, name, notebooks, files=()):
-    course.source(name).mkdir()
-    write_folder(course.source(name), dict(files))
-    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
-    for title, cells in notebooks.items():
-        nbformat.write(
-            new_notebook(cells=cells, metadata=kernel), course.source(name) / f"{title}.ipynb"
-        )
+    assignment = write_assignment(course, name, notebooks, files)
     release(course, [name])
-    return read_source(course, name).assignment
+    return assignment
 
 
 @pytest.fixture

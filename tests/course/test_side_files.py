@@ -1,0 +1,97 @@
+"""What leaves in a release is judged by its content."""
+
+import base64
+import gzip
+import io
+import json
+import lzma
+import zipfile
+
+import pytest
+from matplotlib.figure import Figure
+from nbformat.v4 import new_code_cell, new_markdown_cell
+from pygments import highlight
+from pygments.formatters import HtmlFormatter, LatexFormatter
+from pygments.lexers import PythonLexer
+
+from pgmlab.course.side_files import sort_files
+from pgmlab.errors import CourseError
+from pgmlab.notes import NoteKind
+from pgmlab.report.wording import note_in_words
+from pgmlab.workflow.release import release
+from tests.ordinary import answer, cell, hidden, write_assignment
+
+LINE = "return sum(value * weight for value, weight in pairs if weight > 0)"
+SCRIPT = f"def mean(pairs):\n    {LINE}\n"
+CELLS = [
+    new_markdown_cell("Use `tools.py`. Do not ask for solution.py."),
+    new_code_cell("import plots  # not solution"),
+    answer("mean(pairs)", LINE, "mean"),
+    cell(hidden("", "import solution\nassert mean([]) == int(open('wanted.txt').read())"), "t", 1),
+]
+
+
+def zipped(name, content):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def as_pdf(text):
+    figure, buffer = Figure(figsize=(12, 2)), io.BytesIO()
+    figure.text(0, 0.5, text)
+    figure.savefig(buffer, format="pdf")
+    return buffer.getvalue()
+
+
+FORMATS = {
+    "text": str.encode,
+    "html": lambda text: highlight(text, PythonLexer(), HtmlFormatter()).encode(),
+    "latex": lambda text: highlight(text, PythonLexer(), LatexFormatter()).encode(),
+    "json": lambda text: json.dumps(text.splitlines(keepends=True)).encode(),
+    "utf-16": lambda text: text.encode("utf-16"),
+    "base64": lambda text: base64.encodebytes(text.encode() * 2),
+    "pdf": as_pdf,
+    "nested": lambda text: zipped("a", gzip.compress(lzma.compress(text.encode()))),
+}
+
+
+@pytest.fixture(scope="module")
+def cells(pristine_course, tmp_path_factory):
+    course = type(pristine_course)(tmp_path_factory.mktemp("side"))
+    return write_assignment(course, "week", {"week": CELLS}).cells
+
+
+@pytest.mark.parametrize("save", FORMATS.values(), ids=FORMATS)
+def test_a_solution_is_held_back_in_any_format_and_other_text_is_not(cells, save):
+    files = {"one.dat": save(SCRIPT), "two.dat": save("def mean(pairs):\n    raise Unfinished\n")}
+    found = sort_files(files, cells, [])
+    assert found.held_back == {"one.dat": NoteKind.HELD_AS_SOLUTION}
+    assert list(found.handed_out) == ["two.dat"]
+
+
+def test_a_release_lists_what_it_hands_out_and_what_it_holds_back(course):
+    private = b"def mean(pairs):\n    return another_way_to_do_it(pairs)"
+    files = dict.fromkeys(["tools.py", "plots.py", "data.csv", "old.py.bak", "wanted.txt"], b"0")
+    files |= {"solution.py": private, "copy.txt": private, "data.7z": b"7z\xbc\xaf\x27\x1c"}
+    files |= {"more.zip": zipped("hidden/case.txt", b"1")}
+    assignment = write_assignment(course, "week", {"week": CELLS}, files)
+    told = "\n".join(map(note_in_words, release(course, ["week"])["week"]))
+    out = sorted(path.name for path in course.release("week").iterdir())
+    assert out == ["data.csv", "plots.py", "tools.py", "week.ipynb"]
+    assert f"Handed out: {', '.join(out)}." in told and all(name in told for name in files)
+    assert {"solution.py", "wanted.txt"} <= assignment.withheld.keys() - assignment.files.keys()
+    assert "copy.txt" not in assignment.withheld
+
+
+def test_a_module_that_the_notebook_needs_stops_the_release_if_it_holds_the_answer(course):
+    write_assignment(course, "week", {"week": CELLS}, {"plots.py": SCRIPT.encode()})
+    with pytest.raises(CourseError, match=r"uses plots\.py"):
+        release(course, ["week"])
+    assert not course.release("week").exists()
+    write_assignment(
+        course, "week", {"week": CELLS}, {"plots.py": SCRIPT.encode()}, hand_out=["p*"]
+    )
+    release(course, ["week"])
+    assert (course.release("week") / "plots.py").exists()
