@@ -2,16 +2,22 @@
 
 import math
 from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from pgmlab.assignment import Assignment
-from pgmlab.audit.trials import Survey, Trial, survey
+from pgmlab.audit.survivors import Survival, survival
+from pgmlab.audit.trials import Survey, Trial, mutants_of, survey
 from pgmlab.judge.model_answers import model_answers, submission_with
 from pgmlab.judge.options import Options
 from pgmlab.judge.pool import Job, Pool
 from pgmlab.judge.result import CellResult, Result
 from pgmlab.progress import Progress, no_progress
+
+OTHER_SEEDS = range(1, 5)  # on which a right answer's mutant that passes is tried again
+Runs = list[tuple[Trial, int]]  # each with its seed
+Graded = Iterator[tuple[tuple[Trial, int], Result]]
 
 
 @dataclass
@@ -24,9 +30,15 @@ class Audit:
     as_expected: Counter[str] = field(default_factory=Counter)
     equivalent: dict[str, str] = field(default_factory=dict)
     faults: list[str] = field(default_factory=list)
+    survivors: dict[str, Survival] = field(default_factory=dict)  # faults too, by label
+    to_read: dict[str, Survival] = field(default_factory=dict)  # may be right, or wrong
     # In tolerances: a fair one lies well between these two.
     worst_right: float = 0
     nearest_mistake: float = math.inf
+
+    @property
+    def fault_count(self) -> int:
+        return len(self.faults) + len(self.survivors)
 
 
 def audit(
@@ -36,11 +48,17 @@ def audit(
     with_mutants: bool = True,
     seeds: int = 1,
     progress: Progress = no_progress,
+    slow: bool = False,
 ) -> Audit:
-    """With more than one seed, right answers meet the `check` criteria under each."""
+    """With more than one seed, right answers meet the `check` criteria under each.
+
+    `slow` mutates the other right answers too.
+    """
     found = Audit(assignment.name, assignment.automatic_points)
     answers = model_answers(assignment)
-    model = pool.grade(Job(assignment, submission_with(assignment, answers)))
+    model = pool.grade(
+        Job(assignment, submission_with(assignment, answers), Options(is_model=True))
+    )
     blank = pool.grade(Job(assignment, submission_with(assignment, {})))
     found.model, found.blank = model.automatic_score, blank.automatic_score
     found.faults += [model.cause] if model.cause else []
@@ -60,19 +78,47 @@ def audit(
         options = Options(seed, explain=trial.kind == "alternative", only=trial.only)
         return Job(assignment, submission_with(assignment, answers | trial.changes), options)
 
-    results = pool.grade_all(((trial, seed), job(trial, seed)) for trial, seed in runs)
-    faults = []
-    for (trial, seed), result in progress(results, len(runs), assignment.name):
+    def grade(runs: Runs) -> Graded:
+        results = pool.grade_all((run, job(*run)) for run in runs)
+        yield from progress(results, len(runs), assignment.name)
+
+    faults, right = [], []
+    for (trial, seed), result in grade(runs):
         fault = _fault(trial, result, model)
         found.tried[trial.kind] += 1
         found.as_expected[trial.kind] += not fault and not trial.excuse
-        faults += [fault + (f" (seed {seed})" if seed else "")] if fault else []
+        if fault and trial.kind == "mutant" and not (trial.excuse or result.cause):
+            found.survivors[trial.label] = survival(result, model)
+        elif fault:
+            faults.append(fault + (f" (seed {seed})" if seed else ""))
+        elif trial.kind == "alternative" and not seed:
+            right.append((trial, result))
         if trial.excuse and not fault:
             found.equivalent[trial.label] = trial.excuse
         if _has_a_function(trial):
             _measure(found, trial, result)
     found.faults += sorted(faults)
+    if slow:
+        _mutate_right_answers(found, [pair for pair in right if pair[0].is_mutable], grade)
     return found
+
+
+def _mutate_right_answers(
+    found: Audit, right: list[tuple[Trial, Result]], grade: Callable[[Runs], Graded]
+) -> None:
+    """Other code has other branches, so its mutants find corners that the inputs miss."""
+    mutants = [(mutant, result) for trial, result in right for mutant in mutants_of(trial)]
+    unchanged = {mutant.label: result for mutant, result in mutants}
+    found.tried["right_mutant"] = len(mutants)
+    again: Runs = []
+    for (trial, _), result in grade([(mutant, 0) for mutant, _ in mutants]):
+        if not result.cause and not _lost(result):
+            found.to_read[trial.label] = survival(result, unchanged[trial.label])
+            again += [(trial, seed) for seed in OTHER_SEEDS]
+    for (trial, _), result in grade(again):
+        if _lost(result):
+            found.to_read.pop(trial.label, None)
+            found.survivors[trial.label] = Survival.UNLUCKY_INPUTS
 
 
 def _fault(trial: Trial, result: Result, model: Result) -> str:
@@ -85,7 +131,7 @@ def _fault(trial: Trial, result: Result, model: Result) -> str:
     if trial.excuse:
         return f"Listed as equivalent, but it is killed: {trial.label}" if lost else ""
     if not lost:
-        return f"{'Survivor' if trial.kind == 'mutant' else 'A wrong answer passes'}: {trial.label}"
+        return f"A wrong answer passes: {trial.label}"
     names = {mark.mistake for mark in lost} - {""}
     if trial.kind == "mistake" and names != {trial.mistake}:
         return f"The mistake {trial.label} fails as {' and '.join(sorted(names)) or 'unnamed'}."

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from pgmlab.assignment import Assignment
+from pgmlab.assignment import Assignment, Cell
 from pgmlab.audit.mutants import mutants
 from pgmlab.errors import CourseError
 from pgmlab.grading import Grader
@@ -19,6 +19,7 @@ from pgmlab.grading.functions import Property
 from pgmlab.grading.known_answers import KnownAnswer
 from pgmlab.grading.portable import answer_source
 from pgmlab.grading.selections import Ordering, PersonalChoice, Selection
+from pgmlab.judge.grader_errors import as_course_faults, located
 from pgmlab.judge.graders import load_grader
 from pgmlab.judge.model_answers import model_answers, slot_of
 from pgmlab.statements import parse
@@ -40,6 +41,7 @@ class Trial:
     only: frozenset[str] | None  # as in `Options`
     mistake: str = ""
     excuse: str = ""  # why this mutant is a right answer too
+    is_mutable: bool = False  # a right answer that the slow audit makes mutants of
 
 
 @dataclass
@@ -49,6 +51,7 @@ class Survey:
     faults: list[str] = field(default_factory=list)
 
 
+@as_course_faults()
 def survey(assignment: Assignment, course: Path, with_mutants: bool) -> Survey:
     answers = _answers_module(course, assignment.name)
     maker = TrialMaker(assignment)
@@ -75,9 +78,11 @@ class TrialMaker:
         self.model = model_answers(assignment)
 
     def known_answers(self, known_answers: list[KnownAnswer]) -> Iterator[Trial]:
+        mutable = {n for cell in self.assignment.cells if _is_mutable(cell) for n in cell.asks_for}
         for known in known_answers:
             kind: Kind = "alternative" if known.is_right else "wrong"
-            yield self._function(kind, known.answer, known.function)
+            trial = self._function(kind, known.answer, known.function)
+            yield replace(trial, is_mutable=known.answer in mutable)
 
     def from_grader(self, grader: Grader) -> Iterator[Trial]:
         for name, function in grader.functions.items():
@@ -95,8 +100,7 @@ class TrialMaker:
     def mutants(self, excuses: dict[str, str]) -> Iterator[Trial]:
         for notebook in self.assignment.notebooks:
             for cell in notebook.cells:
-                is_exempt = "no-mutants" in cell.metadata.get("tags", [])
-                if cell.role == "answer" and cell.kind == "code" and not is_exempt:
+                if _is_mutable(cell):
                     slot = notebook.name, cell.name
                     for label, source in mutants(parse(self.model[slot]).python):
                         excuse = excuses.get(label, "")
@@ -175,6 +179,17 @@ class TrialMaker:
         raise CourseError(f"No answer cell of {self.assignment.name} asks for `{name}`.")
 
 
+def mutants_of(answer: Trial) -> Iterator[Trial]:
+    ((slot, source),) = answer.changes.items()
+    for label, changed in mutants(source):
+        yield Trial("mutant", f"{answer.label}, in {label}", {slot: changed}, answer.only)
+
+
+def _is_mutable(cell: Cell) -> bool:
+    is_exempt = "no-mutants" in cell.metadata.get("tags", [])
+    return cell.role == "answer" and cell.kind == "code" and not is_exempt
+
+
 def _by_law(grader: Grader, trials: list[Trial]) -> Iterator[Trial]:
     laws = [c for c in grader.criteria.values() if isinstance(c, Property)]
     for trial in [Trial("alternative", "the model", {}, frozenset(grader.functions)), *trials]:
@@ -227,5 +242,5 @@ def _answers_module(course: Path, name: str) -> dict[str, Any]:
     try:
         spec.loader.exec_module(module)
     except Exception as error:
-        raise CourseError(f"{path} cannot be loaded: {type(error).__name__}: {error}") from error
+        raise CourseError(f"{path} cannot be loaded: {located(error)}") from error
     return vars(module)

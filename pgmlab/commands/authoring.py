@@ -1,8 +1,7 @@
 """Commands for whoever writes an assignment, or studies alone."""
 
-import textwrap
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -14,10 +13,7 @@ from pgmlab.commands.shared import (
     progress_bar,
     say,
 )
-from pgmlab.text import table
 
-if TYPE_CHECKING:
-    from pgmlab.audit.running import Audit
 app = typer.Typer()
 
 
@@ -53,6 +49,9 @@ def audit(
     seeds: Annotated[
         int, typer.Option(min=1, help="Try right answers on random criteria under N seeds.")
     ] = 1,
+    slow: Annotated[
+        bool, typer.Option("--slow", help="Also grade mutants of the other right answers.")
+    ] = False,
     workers: Workers = None,
 ) -> None:
     """Measure the tests: right answers must pass, and mistakes and mutants must fail.
@@ -60,6 +59,7 @@ def audit(
     Exits with 1 if there is a fault.
     """
     from pgmlab.audit import running
+    from pgmlab.commands.audit_text import audit_text
     from pgmlab.course.source import read_source
     from pgmlab.judge.pool import Pool
 
@@ -69,10 +69,10 @@ def audit(
         for name in course.assignments(assignments):
             assignment = read_source(course, name).assignment
             audits.append(
-                running.audit(assignment, course.root, pool, mutants, seeds, progress_bar)
+                running.audit(assignment, course.root, pool, mutants, seeds, progress_bar, slow)
             )
-    _print_audits(audits)
-    raise typer.Exit(any(found.faults for found in audits))
+    say(audit_text(audits))
+    raise typer.Exit(any(found.fault_count for found in audits))
 
 
 @app.command()
@@ -97,35 +97,3 @@ def problems(
         path = pool.call(write_table, name, course.source_notebooks(name), rows, seed)
     say(f"Wrote {rows} vetted problems into {path.relative_to(course.root)}.")
     say(f"Run `pgmlab release {name}` to put them in the students' notebook.")
-
-
-def _print_audits(audits: "list[Audit]") -> None:
-    def share(found: "Audit", kind: str) -> str:
-        return f"{found.as_expected[kind]}/{found.tried[kind]}"
-
-    header = "assignment|model|blank|right pass|mistakes named|wrong fail|mutants killed"
-    overview = table(
-        [*header.split("|"), "equivalent", "worst right", "nearest mistake"],
-        [
-            [
-                found.assignment,
-                f"{found.model:g}/{found.points:g}",
-                f"{found.blank:g}",
-                *(share(found, kind) for kind in ("alternative", "mistake", "wrong", "mutant")),
-                len(found.equivalent),
-                f"{found.worst_right:.2g}",
-                f"{found.nearest_mistake:.2g}",
-            ]
-            for found in audits
-        ],
-    )
-    say(overview)
-    say("The last two columns are errors of functions, in tolerances.")
-    for found in audits:
-        for label, reason in sorted(found.equivalent.items()):
-            say(f"\n{found.assignment}: a mutant survives, and is right too: {label}\n    {reason}")
-    for found in audits:
-        for fault in found.faults:
-            say(f"\nFAULT in {found.assignment}: {textwrap.indent(fault, '    ').lstrip()}")
-    faults = sum(len(found.faults) for found in audits)
-    say(f"\nFaults: {faults}." if faults else "\nThe audit is clean.")

@@ -8,6 +8,7 @@ from pgmlab.assignment import Link
 from pgmlab.errors import CourseError
 from pgmlab.grading import Grader
 from pgmlab.grading.criterion import Criterion
+from pgmlab.judge.grader_errors import located
 
 
 def use_course(root: Path) -> None:
@@ -20,7 +21,7 @@ def load_grader(module: str) -> Grader:
     try:
         grader: Grader = importlib.import_module(module).grader
     except Exception as error:
-        raise CourseError(f"{module} cannot be loaded: {type(error).__name__}: {error}") from error
+        raise CourseError(f"{module} cannot be loaded: {located(error)}") from error
     return grader
 
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import traceback
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -12,6 +11,7 @@ from pgmlab.errors import CourseError
 from pgmlab.grading.criterion import Criterion, Verdict, Wrong
 from pgmlab.grading.grader import identifier_of
 from pgmlab.grading.problems import KEY, Problem
+from pgmlab.judge.grader_errors import located
 from pgmlab.judge.graders import load_criterion
 from pgmlab.judge.options import Options
 from pgmlab.judge.plan import Step
@@ -87,10 +87,8 @@ class Scorer:
         except (Stopped, CourseError):
             raise
         except Exception as error:
-            where = traceback.extract_tb(error.__traceback__)[-1]
             raise CourseError(
-                f"The criterion '{criterion.name}' of {cell.link.module} raised "
-                f"{type(error).__name__}: {error} ({where.filename}, line {where.lineno})"
+                f"The criterion '{criterion.name}' of {cell.link.module} raised {located(error)}"
             ) from error
         return replace(blank, score=cell.points * (verdict.status == "passed"), **vars(verdict))
 

@@ -11,6 +11,7 @@ from pgmlab.intake.finding import Candidate, find_notebooks
 from pgmlab.intake.modules import stray_modules
 from pgmlab.intake.rebuild import rebuild
 from pgmlab.judge.autograded import autograded_notebook
+from pgmlab.judge.grader_errors import as_course_faults
 from pgmlab.judge.limited import within
 from pgmlab.judge.notebook import NotebookJudge
 from pgmlab.judge.options import Options
@@ -38,6 +39,7 @@ def grade_submission(
         return Result(cause=str(fault), is_course_fault=True)
 
 
+@as_course_faults()
 def _grade(
     assignment: Assignment, submission: SubmittedFiles, sandbox: Sandbox, options: Options
 ) -> Result:

@@ -22,6 +22,7 @@ from pgmlab.grading.criterion import Mistake, paragraphs
 from pgmlab.grading.functions import Property, SameAsReference
 from pgmlab.grading.problems import Problem, table_text, with_arrays
 from pgmlab.grading.selections import Ordering, PersonalChoice, Selection
+from pgmlab.judge.grader_errors import as_course_faults
 from pgmlab.judge.graders import load_criterion, load_grader
 from pgmlab.report.markup import markdown_to_html
 
@@ -60,6 +61,7 @@ class Part:
     boxes: list[Box] = field(default_factory=list)
 
 
+@as_course_faults()
 def printed_versions(assignment: Assignment, versions: int, seed: int) -> dict[str, bytes]:
     """Each paper and each key, by its path. Runs in a worker, where the graders are loaded."""
     if not any(_is_printed(cell) for cell in assignment.cells):

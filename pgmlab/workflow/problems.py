@@ -11,11 +11,14 @@ from pgmlab.errors import CourseError
 from pgmlab.files import write_atomically
 from pgmlab.grading import Grader
 from pgmlab.grading.problems import TABLE, table_text
+from pgmlab.judge.grader_errors import as_course_faults
 from pgmlab.judge.graders import load_grader
 
+ROWS = 300
 MOST_DRAWS_PER_ROW = 300
 
 
+@as_course_faults()
 def write_table(assignment: str, notebooks: list[Path], rows: int, seed: int | None = None) -> Path:
     """Runs in a worker, where the course's graders are loaded.
 

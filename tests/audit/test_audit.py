@@ -50,6 +50,7 @@ def test_a_weakened_grader_fails_the_audit_with_each_fault_listed(weakened):
     assert done.returncode == 1
     for fault in (
         "No cell names the criterion 'unasked'",
+        "survived, as the results change by less than the tolerance",
         "Survivor: m_step: counts / len(x) -> counts * len(x)",
         "A right answer, m_step: stacked_in_float32, fails",
         "The rubric of 'interpretation' adds up to 2, not 5",
