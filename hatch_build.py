@@ -9,6 +9,7 @@ COURSE = (
     "source",
     "reference",
     "graders",
+    "earlier",
     "nbgrader_config.py",
     "nbgrader_config.json",
 )

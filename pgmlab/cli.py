@@ -21,6 +21,7 @@ from pgmlab.commands import (
     similar,
     site,
     term,
+    upkeep,
     week,
 )
 from pgmlab.errors import UserError
@@ -35,6 +36,7 @@ app = typer.Typer(
 )
 for module in (
     demo,
+    upkeep,
     course,
     people,
     week,

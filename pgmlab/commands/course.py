@@ -1,32 +1,13 @@
-"""Commands that make a course and its release."""
+"""The command that makes a course's release."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from pgmlab.commands.shared import Assignments, current_course, progress_bar, say
 from pgmlab.errors import UserError
-from pgmlab.text import counted
 
 app = typer.Typer()
-
-
-@app.command()
-def init(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
-    only: Annotated[
-        list[str] | None,
-        typer.Option(metavar="ASSIGNMENT", help="Take just this assignment. May be repeated."),
-    ] = None,
-) -> None:
-    """Make DIR a working course, with release/ built and its assignments in the gradebook."""
-    from pgmlab.workflow import init as workflow
-
-    course = workflow.init(folder, only or (), progress_bar)
-    say(f"{folder} is a course of {counted(len(course.assignments()), 'assignment')}.")
-    say("Hand out its release/ folder. Keep the rest private: it holds the solutions.")
-    say("Put work in submitted/<student>/<assignment>/, then run `pgmlab grade` in the course.")
 
 
 @app.command()

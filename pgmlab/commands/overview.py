@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from pgmlab.commands.shared import Assignments, current_course, say, say_what_has_no_source
+from pgmlab.text import counted
 
 app = typer.Typer()
 
@@ -17,12 +18,16 @@ def status(assignments: Assignments = None) -> None:
     Long lists are cut short, unless you name the assignment.
     """
     from pgmlab.commands.status_text import status_text
+    from pgmlab.course.shipped import updatable
     from pgmlab.workflow.status import overview
 
     course = current_course()
     found = overview(course, course.assignments(assignments), in_full=bool(assignments))
     say(status_text(found, in_full=bool(assignments)))
     say_what_has_no_source(course)
+    if newer := [name for name in updatable(course) if name in {s.name for s in found}]:
+        listed = ", ".join(newer) if len(newer) <= 3 else counted(len(newer), "assignment")
+        say(f"\nThis pgmlab has an update for {listed}. To see what would change: pgmlab update")
 
 
 @app.command()

@@ -69,7 +69,7 @@ class AssignmentVersion:
         for name, content in self.files.items():
             path = Path(name)
             if path.suffix == ".py":
-                parts += [name.encode(), _without_comments(content).encode()]
+                parts += [name.encode(), without_comments(content).encode()]
             elif path.suffix not in NEVER_DATA or path.name in self.code:
                 parts += [name.encode(), content]
         return digest(parts)
@@ -103,7 +103,7 @@ def digest(parts: Iterable[bytes]) -> str:
 
 
 def _can_mark(kind: str, text: str, role: dict | None, tags: list) -> bool:
-    if kind == "code" and _without_comments(text):
+    if kind == "code" and without_comments(text):
         return True
     return any((role or {}).get(flag) for flag in ("grade", "solution", "task"))
 
@@ -112,10 +112,10 @@ def _marking_part(kind: str, text: str, role: dict | None, tags: list) -> list[A
     if kind != "code":
         return [role]
     markers = [line.strip() for line in text.splitlines() if line.lstrip().startswith("###")]
-    return [_without_comments(text), markers, role, tags]
+    return [without_comments(text), markers, role, tags]
 
 
-def _without_comments(code: str | bytes) -> str:
+def without_comments(code: str | bytes) -> str:
     """And without docstrings and layout. Code that is not plain Python is kept as it is."""
     try:
         tree = ast.parse(code)
