@@ -10,7 +10,8 @@ from pgmlab.course.rules import FILE, Section, read_section
 from pgmlab.errors import CourseError
 
 STEPS = ("source", "release", "submitted", "autograded", "feedback")
-PRIVATE = (*STEPS, "graders", "reference", "tests", "backups", "gradebook.db")
+STORES = ("attempts", "backups", "gradebook.db", "handouts", "replaced")
+PRIVATE = (*STEPS, *STORES, "graders", "reference", "tests")
 SYSTEM = ("/proc", "/dev", "/sys", "/etc", "/run")
 DEFAULT_EXCHANGE = "/usr/local/share/nbgrader/exchange"
 PACKAGE = Path(__file__).resolve().parents[1]

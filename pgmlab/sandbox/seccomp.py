@@ -77,6 +77,7 @@ class Filter:
         self.program = ctypes.create_string_buffer(program, len(program))
 
     def load(self) -> None:
+        libc.prctl(libc.PR_SET_NO_NEW_PRIVS, 1)
         length = len(self.program) // INSTRUCTION_BYTES
         header = struct.pack("HP", length, ctypes.addressof(self.program))
         libc.prctl(libc.PR_SET_SECCOMP, MODE_FILTER, header)

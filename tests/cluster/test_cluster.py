@@ -32,10 +32,8 @@ WRONG_M_STEP = "def m_step(x, resp):\n    return resp.sum(0), resp.T @ x / resp.
 # The command that follows runs as on a kernel without Landlock.
 WITHOUT_LANDLOCK = """
 import errno, os, sys
-from seccompy import Action, Filter
-rules = Filter(default=Action.ALLOW)
-rules.errno("landlock_create_ruleset", errno.ENOSYS)
-rules.load()
+from pgmlab.sandbox.seccomp import ALLOW, ERRNO, Filter, Rule
+Filter([Rule("landlock_create_ruleset", ERRNO | errno.ENOSYS)], ALLOW).load()
 os.execv(sys.argv[1], sys.argv[1:])
 """
 

@@ -7,9 +7,9 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from seccompy import Filter
 
 from pgmlab.course.folder import Course
+from pgmlab.sandbox.seccomp import ALLOW, ERRNO, Filter, Rule
 from tests.notebooks import RIGHT_M_STEP, WRONG_M_STEP
 from tests.support import EX03, REPOSITORY, command, give_mark, read_csv, run, submit
 
@@ -85,8 +85,7 @@ def test_help_imports_nothing_heavy():
 
 def test_without_landlock_grade_refuses_but_the_flag_and_check_work(course):
     def without_landlock(*words):
-        rules = Filter()
-        rules.errno("landlock_create_ruleset", errno.ENOSYS)
+        rules = Filter([Rule("landlock_create_ruleset", ERRNO | errno.ENOSYS)], ALLOW)
         return subprocess.run(
             command(*words), cwd=course.root, capture_output=True, text=True, preexec_fn=rules.load
         )

@@ -28,6 +28,7 @@ def root(tmp_path):
     folders = ["master/a", "graders", "reference", "submitted/ann", "store", ".git", "data/big"]
     files = {f"course/{folder}/file": b"1" for folder in folders}
     files |= {"course/nbgrader_config.py": CONFIG, "post/file": b"", "sets/file": b"2"}
+    files |= {"course/attempts/1/file": b"", "course/replaced/ann/file": b""}
     files |= {"old/2025/nbgrader_config.py": b"", "old/2025/source/a/file": b""}
     write_folder(tmp_path / "top", files)
     return tmp_path / "top" / "course"
@@ -63,7 +64,7 @@ def test_named_folders_can_be_read_and_nothing_more(root):
 
 EXPOSING = (
     ". .. / master master/a graders reference submitted/ann store .git data/../graders alias "
-    "../post ../old ../old/2025/source/a /proc"
+    "../post ../old ../old/2025/source/a /proc attempts replaced/ann"
 )
 
 

@@ -1,4 +1,8 @@
+import pytest
+
 from tests.support import EX03, grade, run, scorecard_of, submit
+
+pytestmark = pytest.mark.long
 
 
 def test_a_submission_reads_the_shared_data(course):
