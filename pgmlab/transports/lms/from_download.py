@@ -18,6 +18,7 @@ from pgmlab.record.groups import set_groups
 from pgmlab.record.moving import HasOtherWork, move_submission
 from pgmlab.record.origins import Origin, forget_time, origins_of, record_draft, record_origin
 from pgmlab.record.settings import course_zone
+from pgmlab.record.students import Students
 from pgmlab.record.submission_store import read_stamp, stamp, store_submission, stored_files
 from pgmlab.record.submitted import submission_version
 from pgmlab.text import counted
@@ -77,7 +78,7 @@ class Collector:
                 self._store(work)
             except (NoOwner, Unreadable) as why:
                 self._leave_out(work.bundle, why)
-        self._record_extensions(owners, works)
+        self._record_extensions(works)
         if owners.by_name:
             self._remark(
                 RemarkKind.MATCHED_BY_NAME, students=counted(len(owners.by_name), "student")
@@ -127,17 +128,18 @@ class Collector:
             set_groups(self.course, self.gradebook, self.name, groups)
             self._remark(RemarkKind.TEAMS)
 
-    def _record_extensions(self, owners: Owners, works: list[_Work]) -> None:
+    def _record_extensions(self, works: list[_Work]) -> None:
         """For those without work too: they may yet hand in, or share a group's."""
         if self.sheet is None:
             return
         holders = {
             r.number: w.student for w in works if w.student in self.done.changes for r in w.rows
         }
+        students = Students(self.gradebook)
         until: dict[str, datetime] = {}
         for listed in self.sheet.roster.people:
             if due := self.sheet.hand_in("", listed.row, self.zone).due:
-                known = owners.students.find(listed.person) if listed.person.id else None
+                known = students.find(listed.person) if listed.person.id else None
                 if student := known.id if known else holders.get(listed.number):
                     until[student] = max(due, until.get(student, due))
         if extended := extend_at_least(self.gradebook, self.name, until):

@@ -93,12 +93,13 @@ def _members(table: Table, students: Students) -> Roster:
     for row in table.rows:
         canvas_user, number = (cell_value(row.text(column)) for column in (canvas_id, sis_id))
         found = [s for s in students.all if canvas_user and s.lms_user_id == canvas_user]
-        if not found and number and not any(row.text(c) for c in naming if c != sis_id):
-            found = students.numbered(number)
+        is_bare = not any(row.text(column) for column in naming if column != sis_id)
+        if not found and number and is_bare:
+            found = students.numbered(number) or [s for s in students.all if s.id == number]
         if len(found) == 1:
             known.append(Listed(row, Person(found[0].id), ""))
-        elif canvas_user and not any(map(row.text, naming)):
-            raise table.error(row, f"no student is Canvas user {canvas_user}. {CANVAS_FIRST}")
+        elif is_bare and canvas_id is not None and (user := canvas_user or number):
+            raise table.error(row, f"no student is Canvas user {user}. {CANVAS_FIRST}")
         else:
             others.append(row)
     if not others:

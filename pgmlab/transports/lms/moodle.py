@@ -29,7 +29,7 @@ SAME_NAME = 60  # of 100: a zip may garble accents, or add a group's name
 class Worksheet(Sheet):
     def __init__(self, roster: Roster) -> None:
         super().__init__(roster)
-        meanings = "status", "due", "submitted", "graded", "can_change", "group"
+        meanings = "id", "status", "due", "submitted", "graded", "can_change", "group"
         self.columns = {meaning: self.table.column(meaning) for meaning in meanings}
         self.after_export = [Remark(RemarkKind.FRESH_WORKSHEET)]
         if (separator := self.table.separator) != ",":
@@ -43,8 +43,13 @@ class Worksheet(Sheet):
             raise NoOwner(f"number {bundle.number} is not in the sheet")
         # A team's folder has its group's number, which may be some participant's too.
         name = listed.person.name
-        likeness = fuzz.token_set_ratio(*(" ".join(words(n)) for n in (bundle.name, name)))
-        if name and likeness < SAME_NAME and not bundle.is_anonymous:
+        if name:
+            likeness = fuzz.token_set_ratio(*(" ".join(words(n)) for n in (bundle.name, name)))
+            is_theirs = likeness >= SAME_NAME
+        else:  # in any language, the folder then has the word that the identifier has
+            is_theirs = _letters(self._label(listed)) in _letters(bundle.name) + bundle.number
+        if not (is_theirs or bundle.is_anonymous):
+            name = name or self._label(listed)
             raise NoOwner(f"in the sheet, number {bundle.number} is {name}")
         return [listed]
 
@@ -65,6 +70,9 @@ class Worksheet(Sheet):
     @functools.cached_property
     def _teams(self) -> dict[str, list[Listed]]:
         return listed_groups(self.table, self.roster.people)
+
+    def _label(self, listed: Listed) -> str:
+        return listed.row.text(self.columns["id"] or 0)
 
     def hand_in(self, student: str, row: Row, zone: ZoneInfo | None) -> HandIn:
         status, time, due = (row.text(self.columns[m]) for m in ("status", "submitted", "due"))

@@ -20,7 +20,7 @@ from pgmlab.errors import UserError
 from pgmlab.record.deadlines import extend
 from pgmlab.record.gradebook import open_gradebook
 from pgmlab.record.submitted import handed_in
-from pgmlab.transports.exchange import privacy
+from pgmlab.transports.exchange import privacy, watching
 from pgmlab.transports.exchange.folders import required_exchange
 from pgmlab.transports.exchange.to_feedback import put_feedback
 from pgmlab.transports.remarks import RemarkKind
@@ -290,6 +290,23 @@ def test_too_much_is_not_read(published, ada):
         stream.truncate(2**40)
     ada.own(folder)
     assert "'huge' is larger than 100 MB" in collected(published)
+
+
+def test_a_watcher_sees_each_finished_submission_once(published, ada, ben, monkeypatch):
+    monkeypatch.setattr(watching, "SETTLING", timedelta())
+    watcher = watching.ExchangeWatcher(published)
+    hand_in(published, ada, b"first", secret="hers")
+    unfinished = hand_in(published, ben, b"his")
+    (unfinished / "timestamp.txt").unlink()
+    (first,) = watcher.poll([EX03])
+    assert (first.student, first.files, first.secret) == (ada.name, {NOTEBOOK: b"first"}, b"hers")
+    assert not list(watcher.poll([EX03])) and not published.submitters(EX03)
+    time.sleep(0.02)
+    (unfinished / "timestamp.txt").write_text("")
+    ben.own(unfinished)
+    assert [arrival.student for arrival in watcher.poll([EX03])] == [ben.name]
+    restarted = watching.ExchangeWatcher(published, [first.key])
+    assert [arrival.student for arrival in restarted.poll([EX03])] == [ben.name]
 
 
 def test_an_open_home_is_pointed_out(published, server):

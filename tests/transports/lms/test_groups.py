@@ -1,3 +1,4 @@
+import shutil
 import zipfile
 
 import pytest
@@ -113,6 +114,28 @@ def test_different_work_waits_for_the_instructor_and_loses_nothing(course, pgmla
     assert {marks()[student] for student in ("ada", "ben", "cy")} == {("graded", "12")}
     assert "not that of cy" in page(course, "cy") and to_mark(course) == {"ben"}
     assert stored_files(course.root / "submitted") == before
+
+
+def test_a_mark_stays_when_another_member_hands_in_the_same_files(course, pgmlab, groups, marks):
+    groups()
+    pgmlab("due", "ex03", "2027-01-15 12:00 UTC")
+    folder = submit(course, "ben").parent
+    (folder / "timestamp.txt").write_text("2027-01-16 12:00:00 UTC")
+    grade(course)
+    give_mark(course, "ben", written_cell(course).name, 2, "Well argued.")
+    copy = shutil.copytree(folder, course.submitted("ada", EX03))
+    (copy / "timestamp.txt").write_text("2027-01-14 12:00:00 UTC")
+    assert marks()["ada"] == ("graded", "12")
+    grade(course)
+    pgmlab("groups", "ex03", "--take", "ada")
+    assert {marks()[student] for student in ("ada", "ben", "cy")} == {("graded", "12")}
+    assert scorecard_of(course, "cy").seconds_late == 0 and "Well argued." in page(course, "ada")
+    give_mark(course, "ada", "test_e_step", 0)  # so that each copy has a mark that the other lacks
+    cells = scorecard_of(course, "cy").cells
+    assert [cells[f"{EX03}/{c}"].score for c in ("test_e_step", written_cell(course).name)] == [
+        0,
+        2,
+    ]
 
 
 def test_equal_copies_are_marked_once_and_dated_by_the_first(course, pgmlab, groups):
