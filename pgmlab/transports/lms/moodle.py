@@ -46,6 +46,8 @@ class Worksheet(Sheet):
         if name:
             likeness = fuzz.token_set_ratio(*(" ".join(words(n)) for n in (bundle.name, name)))
             is_theirs = likeness >= SAME_NAME
+        elif listed.person.id:
+            is_theirs = True
         else:  # in any language, the folder then has the word that the identifier has
             is_theirs = _letters(self._label(listed)) in _letters(bundle.name) + bundle.number
         if not (is_theirs or bundle.is_anonymous):

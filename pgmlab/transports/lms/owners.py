@@ -50,7 +50,7 @@ class Owners:
         )
         if bundle.user_id:
             return self._of_user(bundle.user_id, stand_in)
-        if earlier or bundle.is_anonymous or rows:
+        if earlier or bundle.is_anonymous or any(not listed.person.name for listed in rows):
             return earlier or stand_in
         found = self.students.named(bundle.name)
         is_unique = len(found) == 1 and self.names[name_key(bundle.name)] == 1
