@@ -20,7 +20,8 @@ KINDS = ("ex", "lab", "quiz", "project", "exam")  # in the order of the course
 
 
 def course_page(assignments: Iterable[Assignment]) -> str:
-    rows, served = [], {}
+    rows = []
+    served: dict[str, list[str]] = {}
     for assignment in sorted(assignments, key=lambda found: _place(found.name)):
         name, about = assignment.name, assignment.notebooks[0].metadata["pgmlab"]
         outcomes = [str(outcome) for outcome in about["outcomes"]]
