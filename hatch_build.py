@@ -10,6 +10,7 @@ COURSE = (
     "reference",
     "graders",
     "earlier",
+    "release",
     "nbgrader_config.py",
     "nbgrader_config.json",
 )

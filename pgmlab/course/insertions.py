@@ -26,10 +26,7 @@ def insert_tools(notebook: NotebookNode, root: Path, assignment: str) -> None:
     if re.sub(r"(?m)^#.*", "", STAND_IN.sub("", stand_in.source)).strip():
         raise CourseError("The cell that calls `load_tools` is replaced: move its other code out.")
     tools = tool_cells(root, assignment, "\n".join(cell.source for cell in code))
-    cells = [_collapsed_cell(name, text) for name, text in tools.items()]
-    if notebook.nbformat_minor < 5:  # cells had no ids
-        for cell in cells:
-            del cell["id"]
+    cells = [collapsed_cell(notebook, name, text) for name, text in tools.items()]
     at = notebook.cells.index(stand_in)
     notebook.cells[at : at + 1] = cells
 
@@ -54,7 +51,7 @@ def write_points(notebook: NotebookNode, root: Path, assignment: str) -> None:
 STEPS = (insert_tools, write_points)
 
 
-def _collapsed_cell(name: str, text: str) -> NotebookNode:
+def collapsed_cell(notebook: NotebookNode, name: str, text: str) -> NotebookNode:
     flags = {"grade": False, "locked": True, "solution": False, "task": False}
     metadata = {
         "cellView": "form",  # Colab's way to collapse it
@@ -62,6 +59,8 @@ def _collapsed_cell(name: str, text: str) -> NotebookNode:
         "nbgrader": {"grade_id": name, "schema_version": 3, **flags},
     }
     cell = {"cell_type": "code", "execution_count": None, "outputs": [], "id": name}
+    if notebook.nbformat_minor < 5:  # cells had no ids
+        del cell["id"]
     return from_dict(cell | {"metadata": metadata, "source": text})
 
 

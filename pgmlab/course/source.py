@@ -6,6 +6,7 @@ import json
 import logging
 import re
 import textwrap
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from nbgrader import utils
 from pgmlab.assignment import Assignment, Cell, Link, Notebook, Role
 from pgmlab.course import insertions
 from pgmlab.course.folder import Course
+from pgmlab.course.practice import PRACTICE_CELL, Practice, insert_practice, released_practice
 from pgmlab.course.side_files import SideFiles, sort_files, source_files
 from pgmlab.errors import CourseError
 from pgmlab.limits import Limits
@@ -39,12 +41,17 @@ class Source:
     side_files: SideFiles
 
 
-def read_source(course: Course, name: str) -> Source:
+def read_source(course: Course, name: str, fresh: Mapping[str, Practice] | None = None) -> Source:
+    """A notebook's practice cases are those in `fresh`, or else those of its present release."""
     notebooks, with_tests, released = [], {}, {}
     limits: dict[str, float] = {}
     for path in course.source_notebooks(name):
+        practice = (fresh or {}).get(path.stem) or released_practice(
+            course.release(name) / path.name
+        )
         try:
-            model, with_tests[path.stem], released[path.stem] = _versions(course, name, path)
+            versions = _versions(course, name, path, practice)
+            model, with_tests[path.stem], released[path.stem] = versions
             notebooks.append(_notebook(path.stem, model, released[path.stem]))
         except CourseError as fault:
             raise CourseError(f"{path}: {fault}") from fault
@@ -53,7 +60,8 @@ def read_source(course: Course, name: str) -> Source:
         limits |= model.metadata.get("pgmlab", {}).get("limits", {})
     cells = [cell for notebook in notebooks for cell in notebook.cells]
     hand_out = [pattern for notebook in notebooks for pattern in _hand_out(notebook)]
-    files = sort_files(source_files(course, name), cells, hand_out)
+    written = [cell for cell in cells if cell.name != PRACTICE_CELL]
+    files = sort_files(source_files(course, name), written, hand_out)
     editable = frozenset(course.config.Autograde.get("exclude_overwriting", {}).get(name, ()))
     assignment = Assignment(
         name,
@@ -73,7 +81,9 @@ def _hand_out(notebook: Notebook) -> list[str]:
     return patterns
 
 
-def _versions(course: Course, name: str, path: Path) -> tuple[NotebookNode, ...]:
+def _versions(
+    course: Course, name: str, path: Path, practice: Practice
+) -> tuple[NotebookNode, ...]:
     log = logging.getLogger("pgmlab.nbgrader")
     log.disabled = True  # what it logs, it also raises
     resources = {
@@ -94,6 +104,7 @@ def _versions(course: Course, name: str, path: Path) -> tuple[NotebookNode, ...]
     model = through(model, steps.IncludeHeaderFooter)
     for insert in insertions.STEPS:
         insert(model, course.root, name)
+    insert_practice(model, practice, course.root)
     if any("AUTOTEST" in cell.source for cell in model.cells):
         model = through(model, steps.InstantiateTests)
     blank = through(model, *BLANKING)

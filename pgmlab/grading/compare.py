@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pgmlab.grading.criterion import Wrong
-from pgmlab.sandbox.wire import Opaque
 
 Array = NDArray[np.float64]
 Part = int | str | tuple[int | str, ...]  # positions in a tuple, or keys of a dict
@@ -179,6 +178,5 @@ def _kind(value: Any) -> str:
         return "None (is a `return` missing?)"
     if isinstance(value, list):
         return "a list that holds something other than numbers"
-    return (
-        f"a value of type {value.type_name if isinstance(value, Opaque) else type(value).__name__}"
-    )
+    # What is not plain data leaves the sandbox as the name of its type.
+    return f"a value of type {getattr(value, 'type_name', type(value).__name__)}"

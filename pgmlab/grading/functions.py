@@ -61,13 +61,15 @@ class Function(HasMistakes):
         gradient: Sequence[int] = (),
         edge: bool = False,
         handled: Handled | None = None,
+        self_check: bool = True,
     ) -> Callable[[Draw], Draw]:
         """A criterion: on each tuple of arguments yielded, the function agrees with the reference.
 
         Yield the smallest case first. With `via`, `via(function, *case)` is compared instead; with
         `part`, that part of the result; with `gradient`, the gradient in those arguments. An `edge`
         criterion is not lost to a slip that an earlier one charges. `handled(got, expected, *case)`
-        says whether such a result deals with the edge.
+        says whether such a result deals with the edge. With `self_check=False`, no practice
+        cases are released.
         """
         if self.reference is None:
             raise ValueError(f"`{self.name}` has no reference to compare with: use `check`")
@@ -79,6 +81,7 @@ class Function(HasMistakes):
             criterion = SameAsReference(
                 self, draw, close or self.close, via, part, tuple(gradient), is_edge, handled
             )
+            criterion.self_check = self_check
             if not (is_edge and self.general):
                 self.general.append(criterion)
             self.register(criterion)
@@ -129,6 +132,7 @@ class OnFunction(Criterion):
 
 class SameAsReference(OnFunction):
     kind = "function"
+    self_check = True
 
     def __init__(
         self,

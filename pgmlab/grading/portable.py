@@ -6,6 +6,7 @@ This is how a helper goes into the sandbox, and how a known mistake becomes a no
 import ast
 import functools
 import inspect
+import operator
 import re
 import sys
 import textwrap
@@ -21,6 +22,7 @@ from pgmlab.statements import global_names
 
 COURSE_PACKAGES = ("reference", "graders", "tests")
 INSIDE = re.compile(r"pgmlab\.\w+\.inside\b")  # the engine's own code for the sandbox
+_source_of = functools.cache(inspect.getsource)
 
 
 @functools.cache
@@ -53,15 +55,22 @@ class _Writer:
     def define(self, item: Any, name: str = "") -> str:
         if item not in self.names:
             module = sys.modules[item.__module__]
-            # With the whole module path, so that it is the name of nothing in a notebook.
-            self.names[item] = name or f"{module.__name__.replace('.', '_')}_{item.__name__}"
-            definition: Any = ast.parse(textwrap.dedent(inspect.getsource(item))).body[0]
+            self.names[item] = name or self.name_for(item)
+            definition = _definition(item)
             definition.name = self.names[item]
             _undress(definition, keep_decorators=not name)
             free = global_names(ast.unparse(definition))[1] & vars(module).keys()
             _Renamer(self, {used: vars(module)[used] for used in free}).visit(definition)
             self.blocks[ast.unparse(definition)] = None
         return self.names[item]
+
+    def name_for(self, item: Any) -> str:
+        """With the whole module path, so that it is the name of nothing in a notebook."""
+        return f"{item.__module__.replace('.', '_')}_{item.__name__}"
+
+    def is_ours(self, value: Any) -> bool:
+        module = _module_of(value)
+        return module.partition(".")[0] in COURSE_PACKAGES or bool(INSIDE.match(module))
 
     def expression(self, setting: Any) -> str:
         if isinstance(setting, Bound):
@@ -75,7 +84,7 @@ class _Writer:
         if isinstance(value, ModuleType):
             alias = "" if name == value.__name__ else f" as {name}"
             self.imports[f"import {value.__name__}{alias}"] = None
-        elif _is_ours(value):
+        elif self.is_ours(value):
             return self.define(value)
         elif isinstance(value, np.ndarray):
             self.imports["import numpy as np"] = None
@@ -88,13 +97,49 @@ class _Writer:
         return name
 
 
+class ReleaseWriter(_Writer):
+    """For a module of its own, which students can read: short names, and none of the reference."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.constants: dict[str, Any] = {}
+
+    def define(self, item: Any, name: str = "") -> str:
+        if item.__module__.startswith("reference"):
+            raise CourseError(f"{item.__name__} would carry `reference` into a release.")
+        return super().define(item, name)
+
+    def name_for(self, item: Any) -> str:
+        name = "canonical" if item.__name__ == "<lambda>" else item.__name__
+        while name in self.names.values():
+            name += "_"
+        return str(name)
+
+    def is_ours(self, value: Any) -> bool:
+        return super().is_ours(value) or _module_of(value).startswith("pgmlab.")
+
+    def expression(self, setting: Any) -> str:
+        if isinstance(setting, operator.itemgetter):
+            self.imports["import operator"] = None
+            return repr(setting)
+        if callable(setting) and not self.is_ours(setting):
+            return self.bring(setting.__name__, setting)
+        return super().expression(setting)
+
+    def bring(self, name: str, value: Any) -> str:
+        if not (callable(value) or isinstance(value, ModuleType)):
+            while self.constants.setdefault(name, value) is not value:  # another module's
+                name += "_"
+        return super().bring(name, value)
+
+
 class _Renamer(ast.NodeTransformer):
     def __init__(self, writer: _Writer, scope: dict[str, Any]) -> None:
         self.writer, self.scope = writer, scope
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         owner = self.scope.get(node.value.id) if isinstance(node.value, ast.Name) else None
-        if isinstance(owner, ModuleType) and _is_ours(owner):
+        if isinstance(owner, ModuleType) and self.writer.is_ours(owner):
             return ast.Name(self.writer.bring(node.attr, getattr(owner, node.attr)))
         return self.generic_visit(node)
 
@@ -108,25 +153,37 @@ class _Renamer(ast.NodeTransformer):
         return self.generic_visit(node)
 
 
+def _definition(item: Any) -> Any:
+    if item.__name__ != "<lambda>":
+        return ast.parse(textwrap.dedent(_source_of(item))).body[0]
+    nodes = ast.walk(ast.parse(inspect.getsource(sys.modules[item.__module__])))
+    line = item.__code__.co_firstlineno
+    found = [node for node in nodes if isinstance(node, ast.Lambda) and node.lineno == line]
+    if len(found) != 1:
+        raise CourseError(f"Line {line} of {item.__module__} has two lambdas: give one a name.")
+    arguments, body = ast.unparse(found[0].args), ast.unparse(found[0].body)
+    return ast.parse(f"def _({arguments}): return {body}").body[0]
+
+
 def _undress(definition: ast.FunctionDef | ast.ClassDef, keep_decorators: bool) -> None:
-    """Drop what only the course can read: registration, annotations and the docstring."""
+    """Drop what only the course can read: registration, annotations and docstrings."""
     definition.decorator_list = [
         decorator
         for decorator in definition.decorator_list
         if keep_decorators and getattr(decorator, "attr", "") != "mistake"
     ]
-    if ast.get_docstring(definition) and len(definition.body) > 1:
-        del definition.body[0]
     for node in ast.walk(definition):
+        if isinstance(node, ast.FunctionDef | ast.ClassDef) and ast.get_docstring(node):
+            node.body = node.body[1:] or [ast.Pass()]
         if isinstance(node, ast.arg):
             node.annotation = None
         elif isinstance(node, ast.FunctionDef):
             node.returns = None
 
 
-def _is_ours(value: Any) -> bool:
-    module = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
-    return str(module).partition(".")[0] in COURSE_PACKAGES or bool(INSIDE.match(str(module)))
+def _module_of(value: Any) -> str:
+    is_module = isinstance(value, ModuleType)
+    return str(value.__name__ if is_module else getattr(value, "__module__", ""))
 
 
 def _home_of(name: str, value: Any) -> str:

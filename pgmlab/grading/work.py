@@ -89,8 +89,9 @@ def call_quietly(function: Callable[..., Any], arguments: tuple, helper: Helper 
     arguments = copy.deepcopy(arguments)
     silence = io.StringIO()
     with (
-        warnings.catch_warnings(action="ignore"),
+        warnings.catch_warnings(),
         contextlib.redirect_stdout(silence),
         contextlib.redirect_stderr(silence),
     ):
+        warnings.simplefilter("ignore")  # this also runs in students' kernels, on older Pythons
         return helper(function, *arguments) if helper else function(*arguments)

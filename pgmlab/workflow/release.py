@@ -15,6 +15,7 @@ from pgmlab.record.gradebook import open_gradebook
 from pgmlab.record.releases import remember_release, was_handed_out
 from pgmlab.record.structure import sync_structure
 from pgmlab.transports.exchange.folders import configured_exchange
+from pgmlab.workflow.practice import generate, grader_process, outdated
 from pgmlab.workflow.renames import follow_renamed_assignment
 
 
@@ -23,10 +24,13 @@ def release(
 ) -> dict[str, list[Note]]:
     """Returns what changed in each, and its files. A faulty source leaves its release alone."""
     changes = {}
-    with course.exclusive(), open_gradebook(course) as gradebook:
+    with course.exclusive(), open_gradebook(course) as gradebook, grader_process(course) as process:
         for name in progress(names, len(names), "Releasing"):
             source = read_source(course, name)
             _refuse_leaks(name, source)
+            if stale := outdated(course, source.assignment):
+                fresh = {nb.name: generate(course, name, nb, process) for nb in stale}
+                source = read_source(course, name, fresh)
             changes[name] = follow_renamed_assignment(course, gradebook, name)
             changes[name] += sync_structure(gradebook, source)
             remember_release(gradebook, name, course.release(name))  # students may hold it
@@ -65,8 +69,8 @@ def is_held(course: Course, gradebook: Gradebook, name: str) -> bool:
     return is_published or bool(course.submitters(name)) or was_handed_out(gradebook, name)
 
 
-def drifted(course: Course, names: Sequence[str]) -> list[str]:
-    """The assignments whose folder in `release/` is not what their source gives."""
+def drifted(course: Course, names: Sequence[str], with_graders: bool = True) -> list[str]:
+    """The assignments whose folder in `release/` is not what their source and graders give."""
 
     def on_disk(name: str) -> dict[str, bytes]:
         folder = course.release(name)
@@ -75,7 +79,12 @@ def drifted(course: Course, names: Sequence[str]) -> list[str]:
         ]
         return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
-    return [name for name in names if on_disk(name) != released_folder(read_source(course, name))]
+    def has_drifted(name: str) -> bool:
+        source = read_source(course, name)
+        is_stale = with_graders and bool(outdated(course, source.assignment))
+        return is_stale or on_disk(name) != released_folder(source)
+
+    return list(filter(has_drifted, names))
 
 
 def released_folder(source: Source) -> dict[str, bytes]:

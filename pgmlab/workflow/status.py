@@ -78,7 +78,7 @@ def _next_step(course: Course, exchange: Exchange | None, status: AssignmentStat
         files = released_folder(read_source(course, status.name))
         if not is_up_to_date(exchange, status.name, files):
             return Step.PUBLISH
-    if drifted(course, [status.name]):
+    if drifted(course, [status.name], with_graders=not status.handed_in):
         return Step.RELEASE
     if not status.has_begun:
         return Step.PUBLISH if exchange else Step.HAND_OUT

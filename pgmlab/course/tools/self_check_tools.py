@@ -48,8 +48,10 @@ def filled_in(value, shape=None):
     value = value.detach().numpy() if hasattr(value, "detach") else value
     array = np.asarray(value.toarray() if hasattr(value, "toarray") else value)
     assert array.dtype.kind not in "US", "expected numbers, without quotes"
-    assert array.shape == shape, f"expected the shape {shape}, got {array.shape}"
-    return array.astype(float)
+    axes = iter(array.shape)  # spare axes of length 1 do no harm
+    fits = array.size == np.prod(shape) and (array.size == 1 or all(n in axes for n in shape))
+    assert fits, f"expected the shape {shape}, got {array.shape}"
+    return array.astype(float).reshape(shape)
 
 
 def expect_close(got, expected, rtol=1e-3, atol=1e-6):
@@ -94,6 +96,9 @@ def what_is_open(labels):
     import os
 
     states = {label: SELF_CHECKS.get(label, "its self-check has not been run") for label in labels}
+    states = {
+        label: state.split("\n  A practice")[0] for label, state in (states | SELF_CHECKS).items()
+    }
     still_open = [f"- {label}: {state}" for label, state in states.items() if state != "looks fine"]
     if globals().get("PROBLEM_KEY") == "":
         still_open.insert(0, "- student_id: type your identifier, then run the cell under it again")

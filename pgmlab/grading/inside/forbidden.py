@@ -84,11 +84,8 @@ class Watch:
         if scope is self.notebook or frame.f_code is start.__code__:
             return True
         file, module = scope.get("__file__") or "", str(scope.get("__name__"))
-        return module == "__main__" or (
-            file.startswith(self.folder)
-            and "-packages" not in file
-            and not module.startswith(("graders", "reference", "pgmlab"))
-        )
+        is_own_file = file.startswith(self.folder) and "-packages" not in file
+        return scope is not globals() and (module == "__main__" or is_own_file)
 
     def guard(self, name: str, target: Any) -> Any:
         def note() -> None:

@@ -1,0 +1,1 @@
+"""Self-checks generated from a grader: practice cases that a released notebook runs by itself."""
