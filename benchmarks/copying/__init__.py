@@ -1,0 +1,1 @@
+"""Measure `pgmlab similar` on simulated classes: `python -m benchmarks.copying`."""

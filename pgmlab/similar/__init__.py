@@ -1,0 +1,1 @@
+"""Find the pairs of submissions that are alike in ways that are rare in the class."""
