@@ -8,6 +8,7 @@ from pgmlab.record.submission_store import REPLACED, Change
 from pgmlab.text import counted
 from pgmlab.transports.lms.filling import FilledSheet
 from pgmlab.transports.remarks import Collected, Remark
+from pgmlab.workflow.early import SentEarly
 from pgmlab.workflow.give_back import Returned, Route, unfinished
 
 ROUTES = {
@@ -48,6 +49,21 @@ def returned_lines(name: str, done: Returned, out: Path | None = None) -> list[s
     for why, ids in held.items():
         lines += [f"HELD BACK: {', '.join(ids)}", f"  {why}"]
     return lines
+
+
+def early_lines(name: str, done: SentEarly, out: Path | None) -> list[str]:
+    lines = []
+    for sent in done.sent.values():
+        students = counted(len(sent.students), "student")
+        did = f"Wrote {out}, with early feedback for" if out else "Sent early feedback to"
+        lines.append(f"{did} {students}. It does not count as the return of {name}.")
+        lines += remark_lines(sent.remarks, "  ")
+    if not done.sent:
+        on_site = f"{name} is on the course site alone, where students see early feedback already."
+        lines.append(on_site if done.ready else f"No work on {name} can be given early feedback.")
+    if done.returned:
+        lines.append(f"Left out: {counted(len(done.returned), 'student')} with final feedback.")
+    return lines + [f"NOT SENT: {student}\n  {why}" for student, why in done.faults.items()]
 
 
 def filled_lines(out: Path, done: FilledSheet) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from pgmlab.commands.people import Timezone
-from pgmlab.commands.shared import current_course, say
+from pgmlab.commands.shared import current_course, progress_bar, say
 from pgmlab.errors import UserError
 
 app = typer.Typer()
@@ -70,16 +70,31 @@ def give_back(
             "and the course site.",
         ),
     ] = None,
+    early: Annotated[
+        bool,
+        typer.Option(
+            "--early",
+            help="Send only what students may see before the return: each function's verdict, "
+            "and no mark. It needs no grading or marking first.",
+        ),
+    ] = False,
 ) -> None:
     """Bring the feedback up to date, and return it.
 
     Work that still waits for grading or marking is held back, and listed.
     """
-    from pgmlab.commands.telling import returned_lines
+    from pgmlab.commands.telling import early_lines, returned_lines
     from pgmlab.workflow import give_back as workflow
 
     course = current_course()
     (name,) = course.assignments([assignment])
+    if early:
+        from pgmlab.sandbox.confinement import required_abi
+        from pgmlab.workflow.early import send_early
+
+        sent_early = send_early(course, name, required_abi(), out, progress_bar)
+        say("\n".join(early_lines(name, sent_early, out)))
+        raise typer.Exit(not sent_early.sent or bool(sent_early.faults))
     done = workflow.give_back(course, name, out)
     told = "\n".join(returned_lines(name, done, out))
     if not done.sent:

@@ -1,10 +1,13 @@
 """Notes and states in words, for the pages and the commands alike."""
 
 import shlex
+from typing import TYPE_CHECKING
 
 from pgmlab.notes import Note, NoteKind
 from pgmlab.record.causes import Cause
-from pgmlab.record.scorecard import Scorecard
+
+if TYPE_CHECKING:  # workers render early feedback, and must not load nbgrader
+    from pgmlab.record.scorecard import Scorecard
 
 ON_ITS_NUMBERS = " Answers by hand were marked on the numbers that it gave."
 CHOSEN = "'{path}' was graded rather than {paths}: "
@@ -126,7 +129,7 @@ def _detail(name: str, value: object) -> object:
     return ", ".join(items[:MOST_LISTED]) + (f" and {more} more" if more > 0 else "")
 
 
-def why_not_graded(card: Scorecard) -> str:
+def why_not_graded(card: "Scorecard") -> str:
     """Empty for work that is graded. A course's fault may quote a grader: it is for staff alone."""
     if card.cause is None:
         return ""

@@ -66,6 +66,13 @@ def test_an_assignment_can_show_everything_or_nothing(early, ex03):
         early_options(showing(ex03, "all"))
 
 
+def test_the_form_of_a_number_is_checked(early):
+    shown = early(by_hand="hand_resp = [0.1, 0.2]\nhand_weights = ...")
+    assert line(shown, "test_hand_resp").status == "malformed"
+    assert "(3,)" in line(shown, "test_hand_resp").message
+    assert line(shown, "test_hand_weights").status == "not_attempted"
+
+
 def one_test(source="assert f()", released="assert f()", is_practice=False, **fields):
     cell = Cell("id", "code", "test", "t", 1, True, source, released)
     assignment = Assignment("a", (Notebook("a", (cell,), {}),), {}, Limits())
