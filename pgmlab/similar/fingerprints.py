@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from pgmlab.statements import DEFINITIONS, parse
 
-WORDS_IN_A_PRINT = 4
+WORDS_IN_A_PRINT = 3
 BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 NO_WORK = (ast.Import, ast.ImportFrom, ast.Pass, ast.Global, ast.Nonlocal, ast.Raise)
 # Formulas are left out, since right proofs share them.

@@ -74,13 +74,17 @@ class _Rarity:
 
     def __init__(self, authors: Sequence[Author], given: set[int]) -> None:
         self.authors, self.given = authors, given
-        self.held = [{d for unit in a.work.units for d in unit.prints} - given for a in authors]
+        # For each author, the unit that each fingerprint is in.
+        self.held = [
+            {d: unit for unit in author.work.units for d in unit.prints if d not in given}
+            for author in authors
+        ]
         by_team: dict[str, set[int]] = defaultdict(set)
         self.of_the_model: set[int] = set()
         for author, digests in zip(authors, self.held, strict=True):
-            by_team[author.team] |= digests
+            by_team[author.team].update(digests)
             if author.origin is Origin.MODEL_SOLUTION:
-                self.of_the_model = digests
+                self.of_the_model = set(digests)
         self.teams = len(by_team)
         self.sharers = Counter(digest for digests in by_team.values() for digest in digests)
 
@@ -121,7 +125,7 @@ class _Rarity:
         with_the_model = self.authors[j].origin is Origin.MODEL_SOLUTION
         counted: set[int] = set()
         for unit in self.authors[i].work.units:
-            common = unit.prints.keys() & self.held[j]
+            common = unit.prints.keys() & self.held[j].keys()
             weights = {d: self.weight(unit.kind, d, with_the_model) for d in common - counted}
             counted |= common
             if rare := sum(weight * unit.prints[d].size for d, weight in weights.items()):
@@ -131,13 +135,13 @@ class _Rarity:
 
     def _share(self, unit: Unit, common: set[int], j: int) -> float:
         """Of the unit or of its counterpart, whichever is more: a copy may be padded or cut."""
-        other = max(self.authors[j].work.units, key=lambda u: len(common & u.prints.keys()))
+        ((other, _),) = Counter(self.held[j][digest] for digest in sorted(common)).most_common(1)
         share = max(
             sum(one.size for digest, one in side.prints.items() if digest in common)
             / sum(one.size for digest, one in side.prints.items() if digest not in self.given)
             for side in (unit, other)
         )
-        return share**2 if unit.kind is Kind.CODE else share**0.5
+        return share**2 if unit.kind is Kind.CODE else min(1, 2 * share)
 
 
 def _same_identifier(authors: Sequence[Author]) -> Iterator[tuple[tuple[int, int], Evidence]]:

@@ -18,6 +18,7 @@ from pgmlab.similar.fingerprints import Print
 from pgmlab.text import identifier_key
 
 LONGEST_COMPARED = 100_000  # characters of one submission, its answer cells first
+WORDS_IN_A_STRETCH = 50
 IDENTIFIER = "student_id"
 PICTURE = re.compile(r"base64,[\w+/=]+")
 
@@ -42,9 +43,9 @@ class Passage:
     is_code: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Unit:
-    """What is copied as a whole: a function, a written answer, the comments of a cell."""
+    """What is copied as a whole: a function, or a stretch of prose or comments."""
 
     kind: Kind
     name: str
@@ -103,20 +104,24 @@ def units_of(passages: list[Passage], by_hand: set[str]) -> list[Unit]:
     units = []
     for index, passage in enumerate(passages):
         title, text = passage.title, passage.text
-        if not passage.is_code:
-            found = [(Kind.PROSE, title, fingerprints.prose_prints(text))]
-        else:
-            found = [(Kind.PROSE, title, fingerprints.comment_prints(text))]
-            if not bound[index] & by_hand:
-                functions = fingerprints.code_prints(text, own_names)
-                found += [(Kind.CODE, name or title, prints) for name, prints in functions.items()]
-                found.append((Kind.CONSTANT, title, _constants(text)))
+        read = fingerprints.comment_prints if passage.is_code else fingerprints.prose_prints
+        found = [(Kind.PROSE, title, prints) for prints in _stretches(read(text))]
+        if passage.is_code and not bound[index] & by_hand:
+            functions = fingerprints.code_prints(text, own_names)
+            found += [(Kind.CODE, name or title, prints) for name, prints in functions.items()]
+            found.append((Kind.CONSTANT, title, _constants(text)))
         units += [
             Unit(kind, name, index, {one.digest: one for one in prints})
             for kind, name, prints in found
             if prints
         ]
     return units
+
+
+def _stretches(prints: list[Print]) -> list[list[Print]]:
+    """A paragraph copied into a long report then stands out from phrases shared by chance."""
+    size, count = len(prints), max(1, len(prints) // WORDS_IN_A_STRETCH)
+    return [prints[size * n // count : size * (n + 1) // count] for n in range(count)]
 
 
 def _constants(text: str) -> list[Print]:

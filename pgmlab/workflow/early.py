@@ -8,9 +8,9 @@ from pathlib import Path
 from pgmlab.assignment import Assignment
 from pgmlab.course.folder import Course
 from pgmlab.files import write_folder
-from pgmlab.judge.model_answers import require_sound
 from pgmlab.judge.pool import Job, Pool
 from pgmlab.judge.result import Result
+from pgmlab.judge.soundness import require_sound
 from pgmlab.progress import Progress, no_progress
 from pgmlab.record.gradebook import open_gradebook
 from pgmlab.record.returns import returned_to
