@@ -3,6 +3,7 @@ one is lost: left to itself, Dask would hand submissions to any worker that join
 
 import contextlib
 import functools
+import random
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
@@ -106,7 +107,8 @@ class _Batch:
         load = Counter(member for _, member in self.running.values())
         # One lost job to a worker, so that a job that brings workers down fails alone.
         retrying = {member for task, member in self.running.values() if task.losses}
-        ready = self.checked.ready
+        # Shuffled, or single jobs from the site would all go to the first worker.
+        ready = random.sample(self.checked.ready, len(self.checked.ready))
         while ready:
             member = min(ready, key=lambda m: load[m] / m.threads)
             if load[member] >= JOBS_AHEAD * member.threads:

@@ -22,6 +22,9 @@ def release(
     publish: Annotated[
         bool, typer.Option("--publish", help="Also put it in nbgrader's exchange, to be fetched.")
     ] = False,
+    site: Annotated[
+        bool, typer.Option("--site", help="Also put it on the course site, to be downloaded.")
+    ] = False,
 ) -> None:
     """Build release/ from source/, without solutions and hidden tests, and say what changed."""
     from pgmlab.report.wording import note_in_words
@@ -29,10 +32,12 @@ def release(
 
     course = current_course()
     names = course.assignments(assignments)
-    if check and (zipped or publish):
-        raise UserError("--check writes nothing, so it cannot go with --zip or --publish.")
+    if check and (zipped or publish or site):
+        raise UserError("--check writes nothing, so it cannot go with --zip, --publish or --site.")
     if publish and not assignments:
         raise UserError("Name what to publish: pgmlab release ASSIGNMENT --publish")
+    if site and not assignments:
+        raise UserError("Name what to publish: pgmlab release ASSIGNMENT --site")
     if check:
         if drifted := workflow.drifted(course, names):
             raise UserError(f"release/ is out of date. Run: pgmlab release {' '.join(drifted)}")
@@ -40,6 +45,11 @@ def release(
         return
     for name, changes in workflow.release(course, names, progress_bar).items():
         say("\n  ".join([f"Released {name}.", *map(note_in_words, changes)]))
+    if site:
+        from pgmlab.workflow.publishing import publish_on_site
+
+        publish_on_site(course, names)
+        say(f"On the course site, which `pgmlab serve` runs: {', '.join(names)}")
     if zipped:
         from pgmlab.workflow.hand_out import pack_handout
 

@@ -13,6 +13,8 @@ STEPS = {
     Step.CORRECT_SOURCE: "correct it, then pgmlab release {name}",
     Step.RELEASE: "pgmlab release {name}",
     Step.PUBLISH: "pgmlab release {name} --publish",
+    Step.PUBLISH_ON_SITE: "pgmlab release {name} --site",
+    Step.WAIT: "pgmlab serve, and wait for work to come in",
     Step.HAND_OUT: "pgmlab release {name} --zip, and later: pgmlab collect {name} DOWNLOAD",
     Step.COLLECT: "pgmlab collect {name}",
     Step.CHOOSE_GROUP_WORK: "pgmlab groups {name} --take STUDENT",

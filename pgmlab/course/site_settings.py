@@ -45,6 +45,10 @@ class SiteSettings(Section):
     def is_https(self) -> bool:
         return self.url.startswith("https:")
 
+    def local_address(self, port: int) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"http://{host}:{port}{self.prefix}"
+
     def is_project(self, name: str) -> bool:
         return any(fnmatchcase(name, pattern) for pattern in self.projects)
 

@@ -89,6 +89,14 @@ def remove_staff(gradebook: Gradebook, id_: str) -> None:
         gradebook.db.execute(accounts.delete().filter_by(id=id_))
 
 
+def with_link(gradebook: Gradebook) -> set[str]:
+    return set(gradebook.db.scalars(select(tokens.c.account).filter_by(purpose=Purpose.LINK)))
+
+
+def revoked(gradebook: Gradebook) -> set[str]:
+    return set(gradebook.db.scalars(select(accounts.c.id).filter_by(is_revoked=True)))
+
+
 def without_link(gradebook: Gradebook) -> list[Account]:
     """Staff first. One whose link was revoked gets another only by name."""
     with transaction(gradebook):

@@ -21,13 +21,14 @@ from sqlalchemy import (
     make_url,
     select,
 )
-from sqlalchemy.exc import DatabaseError
+from sqlalchemy.exc import DatabaseError, OperationalError
 
 from pgmlab.course.folder import Course
 from pgmlab.course.location import GRADEBOOK
 from pgmlab.errors import CourseError
 from pgmlab.record import tables
 
+GradebookUnusable = OperationalError  # what a gradebook that stays open raises on a full disk
 LOCK_WAIT_SECONDS = "120"  # Formgrader may be writing
 WITNESS = f"{GRADEBOOK}.made"
 WITNESS_TEXT = "This course has had a gradebook. pgmlab will not make another while this is here.\n"

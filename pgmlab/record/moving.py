@@ -20,6 +20,7 @@ PERSONAL = (
     tables.people.members,
     tables.people.returns,
     tables.people.exported_grades,
+    tables.site.attempts,
 )
 
 

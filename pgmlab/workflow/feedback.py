@@ -75,6 +75,16 @@ def stale_feedback(
     return stale
 
 
+def current_page(course: Course, card: Scorecard, notebook: str, pool: Pool) -> bytes:
+    """As it should read now. It writes nothing, so it needs no lock."""
+    page = feedback_on(card, notebook)
+    path = course.feedback(card.student, card.assignment) / f"{notebook}.html"
+    if page.is_shown_by(path):
+        return path.read_bytes()
+    ((_, files),) = _render(course, pool, [(card, [page])])
+    return files[path.name]
+
+
 def _render(
     course: Course, pool: Pool, stale: list[tuple[Scorecard, list[Feedback]]]
 ) -> Iterator[tuple[Scorecard, dict[str, bytes]]]:

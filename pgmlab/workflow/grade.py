@@ -21,6 +21,7 @@ from pgmlab.record.recorder import enrol
 from pgmlab.record.scorecard import Scorecard, scorecards
 from pgmlab.record.submitted import SubmittedFolder, handed_in
 from pgmlab.text import printable
+from pgmlab.workflow.attempts import place_all
 from pgmlab.workflow.feedback import write_feedback
 from pgmlab.workflow.recording import ResultWriter, prepare
 from pgmlab.workflow.renames import follow_renamed_assignment, follow_renamed_students
@@ -53,6 +54,7 @@ class Outcome:
 
 def grade(course: Course, names: Sequence[str], settings: Settings) -> list[Outcome]:
     with course.exclusive(), open_gradebook(course) as gradebook, contextlib.ExitStack() as stack:
+        place_all(course, gradebook)
         # First, so that whoever handed in only a later assignment is missing from the earlier.
         enrol(gradebook, (printable(s) for name in names for s in course.submitters(name)))
 

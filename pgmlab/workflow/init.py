@@ -15,6 +15,7 @@ UNFINISHED = f"{shipped.OWN_FOLDER}/init-unfinished"
 STUDENT_DATA = (
     "/submitted/\n/attempts/\n/autograded/\n/feedback/\n/replaced/\n/backups/\n/gradebook.db*\n"
     "/*.csv\n/*.xlsx\n/*.zip\n/report.html\n/similar.html\n/early_feedback/\n/.pgmlab.lock\n"
+    "/.pgmlab-site*\n"
 )
 
 

@@ -8,6 +8,8 @@ from pgmlab.course.folder import Course
 from pgmlab.course.source import read_source
 from pgmlab.errors import CourseError
 from pgmlab.record.gradebook import open_gradebook
+from pgmlab.record.publications import handout_files, is_on_site
+from pgmlab.record.returns import returned_to
 from pgmlab.record.scorecard import Scorecard, Status, scorecards
 from pgmlab.transports.exchange.folders import Exchange, configured_exchange
 from pgmlab.transports.exchange.from_inbound import uncollected
@@ -22,7 +24,9 @@ class Step(Enum):
     CORRECT_SOURCE = auto()
     RELEASE = auto()
     PUBLISH = auto()
+    PUBLISH_ON_SITE = auto()
     HAND_OUT = auto()
+    WAIT = auto()
     COLLECT = auto()
     CHOOSE_GROUP_WORK = auto()
     GRADE = auto()
@@ -40,6 +44,8 @@ class AssignmentStatus:
     next_step: Step
     uncollected: list[str] = field(default_factory=list)
     fault: str = ""  # of its source
+    on_site: dict[str, bytes] | None = None  # the files that students download there
+    returned: set[str] = field(default_factory=set)
 
     def students(self, status: Status) -> list[str]:
         return [card.student for card in self.cards if card.status == status]
@@ -50,7 +56,7 @@ class AssignmentStatus:
 
     @property
     def has_begun(self) -> bool:
-        return bool(self.handed_in) or self.is_published
+        return bool(self.handed_in) or self.is_published or self.on_site is not None
 
 
 def overview(course: Course, names: Sequence[str], in_full: bool = False) -> list[AssignmentStatus]:
@@ -63,6 +69,9 @@ def overview(course: Course, names: Sequence[str], in_full: bool = False) -> lis
             is_published = bool(exchange and (exchange.outbound / name).is_dir())
             cards = scorecards(course, gradebook, name)
             found.append(AssignmentStatus(name, cards, is_published, first_step))
+            found[-1].returned = set(returned_to(gradebook, name))
+            if is_on_site(gradebook, name):
+                found[-1].on_site = handout_files(gradebook, name)
     for status in (status for status in found if in_full or status.has_begun):
         try:
             if exchange and exchange.inbound.is_dir():
@@ -78,10 +87,14 @@ def _next_step(course: Course, exchange: Exchange | None, status: AssignmentStat
         files = released_folder(read_source(course, status.name))
         if not is_up_to_date(exchange, status.name, files):
             return Step.PUBLISH
+    if status.on_site and status.on_site != released_folder(read_source(course, status.name)):
+        return Step.PUBLISH_ON_SITE
     if drifted(course, [status.name], with_graders=not status.handed_in):
         return Step.RELEASE
     if not status.has_begun:
         return Step.PUBLISH if exchange else Step.HAND_OUT
+    if status.on_site and not (status.uncollected or status.handed_in):
+        return Step.WAIT
     if status.uncollected or not status.handed_in:
         return Step.COLLECT
     if any(card.awaits_a_choice for card in status.cards):
@@ -90,6 +103,9 @@ def _next_step(course: Course, exchange: Exchange | None, status: AssignmentStat
         return Step.GRADE
     if status.students("needs_marking"):
         return Step.MARK
+    if status.on_site and not status.is_published:
+        is_returned = all(card.student in status.returned for card in status.handed_in)
+        return Step.REPORT if is_returned else Step.RETURN
     if not (exchange and status.is_published):
         return Step.RETURN_AS_ZIP
     return Step.REPORT if _is_returned(course, exchange, status) else Step.RETURN

@@ -1,6 +1,17 @@
 """The course site: who may sign in, what is published, and each attempt."""
 
-from sqlalchemy import JSON, Boolean, Column, DateTime, Index, Integer, String, Table, Text
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    DateTime,
+    Index,
+    Integer,
+    LargeBinary,
+    String,
+    Table,
+    Text,
+)
 
 from pgmlab.record.tables.base import keys, metadata
 
@@ -28,6 +39,15 @@ publications = Table(
     Column("closes_at", DateTime),
 )
 
+# What students download: made from source/, so that nothing left in release/ by accident goes out.
+handouts = Table(
+    "pgmlab_site_file",
+    metadata,
+    *keys("assignment"),
+    Column("path", String(1024), primary_key=True),
+    Column("content", LargeBinary, nullable=False),
+)
+
 attempts = Table(
     "pgmlab_attempt",
     metadata,
@@ -45,6 +65,7 @@ attempts = Table(
     Column("needs_mark", Boolean, nullable=False, default=False),
     Column("faulty_version", Text),  # of the assignment, if a fault in it stopped the grading
     Column("files", JSON, nullable=False),  # each file's SHA-256, by name
+    Column("secret", LargeBinary, nullable=False),  # by which the exchange matches feedback to it
     Column("early", JSON),  # all that the student may see of the result
     Index("pgmlab_attempt_by_student", "student", "assignment"),
     Index("pgmlab_attempt_by_state", "state", "turn_at"),
@@ -53,3 +74,6 @@ attempts = Table(
     Index("pgmlab_attempt_by_hold", "is_held"),
     sqlite_autoincrement=True,  # receipts name attempts by id
 )
+
+# The deliveries in nbgrader's exchange that have been made attempts.
+pickups = Table("pgmlab_pickup", metadata, Column("key", String(512), primary_key=True))

@@ -1,0 +1,127 @@
+"""Where a student, or their group, stands for handing in: the dates, and the work that counts."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import Enum, auto
+
+from nbgrader import api
+from sqlalchemy import select
+
+from pgmlab.course.folder import Course
+from pgmlab.intake.files import TIMESTAMP
+from pgmlab.record.attempts import Attempt, about_to_count, attempts_of
+from pgmlab.record.dates import parse_utc
+from pgmlab.record.deadlines import released
+from pgmlab.record.extensions import extra_time
+from pgmlab.record.groups import Group
+from pgmlab.record.lateness import LateRule
+from pgmlab.record.publications import closing_date
+from pgmlab.record.recorder import SUBMISSIONS
+from pgmlab.record.submitted import exchange_file
+from pgmlab.record.tables.people import members, returns
+
+
+class Obstacle(Enum):
+    """Why an attempt cannot simply be made the one that counts."""
+
+    CLOSED = auto()  # only the instructor can accept it
+    LATE = auto()  # it would replace work that was on time, so the student has to confirm
+
+
+@dataclass(frozen=True)
+class Standing:
+    assignment: str
+    student: str
+    group: Group  # of one, and with no name, for a student who works alone
+    due: datetime | None  # with any extension
+    closes_at: datetime | None  # by the closing date or the return, whichever is first
+    is_returned: bool
+    counted: Attempt | None  # None too if work that came by another route counts
+    has_work: bool
+    handed_in_at: datetime | None
+
+    @property
+    def team(self) -> list[str]:
+        return self.group.members
+
+    def seconds_late(self, moment: datetime | None) -> float:
+        return max(0, (moment - self.due).total_seconds()) if moment and self.due else 0
+
+    def is_closed(self, moment: datetime) -> bool:
+        return self.closes_at is not None and moment > self.closes_at
+
+    def counts(self, attempt: Attempt) -> bool:
+        return self.counted is not None and self.counted.id == attempt.id
+
+    def obstacle(self, attempt: Attempt, asked_at: datetime) -> Obstacle | None:
+        if self.is_closed(asked_at):
+            return Obstacle.CLOSED
+        has_work_on_time = self.has_work and not self.seconds_late(self.handed_in_at)
+        return Obstacle.LATE if has_work_on_time and self.seconds_late(attempt.arrived_at) else None
+
+
+def standing_of(course: Course, gradebook: api.Gradebook, name: str, student: str) -> Standing:
+    group = group_of(gradebook, name, student)
+    due, is_extended = _due(gradebook, name, group.members)
+    returned = select(returns.c.returned_at).filter_by(assignment=name).order_by("returned_at")
+    is_returned = gradebook.db.scalar(returned.filter_by(student=student)) is not None
+    to_team = gradebook.db.scalar(returned.where(returns.c.student.in_(group.members)).limit(1))
+    ends = [closing_date(gradebook, name), gradebook.db.scalar(returned.limit(1))]
+    if due and is_extended:  # the instructor's word to them outlasts both
+        ends = [end and max(end, due) for end in ends]
+    closes_at = min(filter(None, [*ends, to_team]), default=None)
+
+    # The wish is read first: it is forgotten only once its files are in submitted/.
+    if counted := about_to_count(gradebook, name, group.members):
+        has_work, moment = True, counted.arrived_at
+    else:
+        has_work, moment = _submitted_at(course, name, group)
+        same = attempts_of(gradebook, name, group.members, arrived_at=moment) if moment else []
+        counted = next(iter(same), None)
+    return Standing(name, student, group, due, closes_at, is_returned, counted, has_work, moment)
+
+
+def group_of(gradebook: api.Gradebook, name: str, student: str) -> Group:
+    theirs = select(members.c.group_name).filter_by(assignment=name, student=student)
+    query = select(members).filter_by(assignment=name, group_name=gradebook.db.scalar(theirs))
+    rows = gradebook.db.execute(query.order_by("student")).all()
+    if not rows:
+        return Group("", [student])
+    taken = next((row.student for row in rows if row.is_taken), "")
+    return Group(rows[0].group_name, [row.student for row in rows], taken)
+
+
+def greatest_penalty(
+    course: Course, gradebook: api.Gradebook, standing: Standing, moment: datetime
+) -> tuple[float, float]:
+    """What full marks would lose if they were handed in at this moment, and what full marks are."""
+    rule, late = LateRule(course), standing.seconds_late(moment)
+    scores = [nb.max_score for nb in released(gradebook, standing.assignment).notebooks]
+    lost = [rule.penalty(standing.student, score, late) or 0 for score in scores if late]
+    return sum(lost), sum(scores)
+
+
+def _due(gradebook: api.Gradebook, name: str, team: list[str]) -> tuple[datetime | None, bool]:
+    """A group hands in together, so the longest extension is everyone's."""
+    assignment = released(gradebook, name)
+    if assignment.duedate is None:
+        return None, False
+    query = select(SUBMISSIONS.c.student_id, SUBMISSIONS.c.extension)
+    query = query.filter_by(assignment_id=assignment.id).where(SUBMISSIONS.c.student_id.in_(team))
+    granted = dict(gradebook.db.execute(query).all()) | extra_time(gradebook, assignment)
+    longest = max(granted.get(student) or timedelta() for student in team)
+    return assignment.duedate + longest, bool(longest)
+
+
+def _submitted_at(course: Course, name: str, group: Group) -> tuple[bool, datetime | None]:
+    """Whether submitted/ holds work of theirs, and the time of the work that a scorecard takes."""
+    times: dict[str, datetime | None] = {}
+    for member in group.members:
+        if (folder := course.submitted(member, name)).is_dir():
+            text = exchange_file(folder, TIMESTAMP).decode("utf-8-sig", errors="replace")
+            try:
+                times[member] = parse_utc(text.strip() or None)
+            except ValueError:
+                times[member] = None
+    earliest = min(filter(None, times.values()), default=None)
+    return bool(times), times.get(group.taken, earliest)
