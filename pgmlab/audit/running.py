@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pgmlab.assignment import Assignment
+from pgmlab.audit.self_checks import SelfCheckAudit, audit_self_checks
 from pgmlab.audit.survivors import Survival, survival
 from pgmlab.audit.trials import Survey, Trial, mutants_of, survey
 from pgmlab.judge.model_answers import model_answers, submission_with
@@ -32,6 +33,7 @@ class Audit:
     faults: list[str] = field(default_factory=list)
     survivors: dict[str, Survival] = field(default_factory=dict)  # faults too, by label
     to_read: dict[str, Survival] = field(default_factory=dict)  # may be right, or wrong
+    self_checks: SelfCheckAudit = field(default_factory=SelfCheckAudit)
     # In tolerances: a fair one lies well between these two.
     worst_right: float = 0
     nearest_mistake: float = math.inf
@@ -49,10 +51,12 @@ def audit(
     seeds: int = 1,
     progress: Progress = no_progress,
     slow: bool = False,
+    count_noticed: bool = False,
 ) -> Audit:
     """With more than one seed, right answers meet the `check` criteria under each.
 
-    `slow` mutates the other right answers too.
+    `slow` mutates the other right answers too. Right answers always meet the self-checks, and
+    wrong functions do with `count_noticed`.
     """
     found = Audit(assignment.name, assignment.automatic_points)
     answers = model_answers(assignment)
@@ -82,7 +86,7 @@ def audit(
         results = pool.grade_all((run, job(*run)) for run in runs)
         yield from progress(results, len(runs), assignment.name)
 
-    faults, right = [], []
+    faults, right, wrong = [], [], []
     for (trial, seed), result in grade(runs):
         fault = _fault(trial, result, model)
         found.tried[trial.kind] += 1
@@ -97,7 +101,10 @@ def audit(
             found.equivalent[trial.label] = trial.excuse
         if _has_a_function(trial):
             _measure(found, trial, result)
-    found.faults += sorted(faults)
+            if count_noticed and trial.kind != "alternative" and _lost(result):
+                wrong.append((trial, result))
+    found.self_checks = audit_self_checks(assignment, right + wrong, pool, progress)
+    found.faults += sorted(faults) + found.self_checks.faults
     if slow:
         _mutate_right_answers(found, [pair for pair in right if pair[0].is_mutable], grade)
     return found

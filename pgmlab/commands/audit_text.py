@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from pgmlab.audit.running import OTHER_SEEDS, Audit
+from pgmlab.audit.self_checks import SelfCheckAudit
 from pgmlab.audit.survivors import Survival
 from pgmlab.text import counted, table
 
@@ -51,6 +52,7 @@ def _row(found: Audit) -> list[object]:
 def _remarks(found: Audit) -> Iterator[str]:
     for reason, labels in _grouped(found.equivalent.items()).items():
         yield _block(f"{found.assignment}: these mutants are right too. {reason}", labels)
+    yield from _on_self_checks(found.assignment, found.self_checks)
     if tried := found.tried["right_mutant"]:
         yield (
             f"{found.assignment}: of {counted(tried, 'mutant')} of the other right answers, "
@@ -59,6 +61,17 @@ def _remarks(found: Audit) -> Iterator[str]:
         )
     for cause, labels in _grouped(found.to_read.items()).items():
         yield _block(f"{found.assignment}: to read, as {CAUSES[cause]}", labels)
+
+
+def _on_self_checks(name: str, found: SelfCheckAudit) -> Iterator[str]:
+    if found.without_practice:
+        title = f"{name}: these criteria get no practice cases. docs/self-checks.md says why."
+        yield _block(title, found.without_practice)
+    kinds = {"mistake": "named mistakes", "wrong": "other wrong answers", "mutant": "mutants"}
+    shares = [f"{found.noticed[k]}/{found.tried[k]} {kinds[k]}" for k in kinds if found.tried[k]]
+    if shares:
+        missed = (f"Missed: {label}" for label in sorted(found.missed))
+        yield _block(f"{name}: the self-checks notice {', '.join(shares)}.", missed)
 
 
 def _faults(found: Audit) -> Iterator[str]:

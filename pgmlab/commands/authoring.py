@@ -52,6 +52,9 @@ def audit(
     slow: Annotated[
         bool, typer.Option("--slow", help="Also grade mutants of the other right answers.")
     ] = False,
+    self_checks: Annotated[
+        bool, typer.Option("--self-checks", help="Count the wrong functions that they notice.")
+    ] = False,
     workers: Workers = None,
 ) -> None:
     """Measure the tests: right answers must pass, and mistakes and mutants must fail.
@@ -60,17 +63,18 @@ def audit(
     """
     from pgmlab.audit import running
     from pgmlab.commands.audit_text import audit_text
-    from pgmlab.course.source import read_source
     from pgmlab.judge.pool import Pool
+    from pgmlab.workflow.practice import grader_process, with_fresh_practice
 
     course = current_course()
-    audits = []
+    with grader_process(course) as process:
+        names = course.assignments(assignments)
+        chosen = [with_fresh_practice(course, name, process).assignment for name in names]
     with Pool(course.root, best_confinement(), workers) as pool:
-        for name in course.assignments(assignments):
-            assignment = read_source(course, name).assignment
-            audits.append(
-                running.audit(assignment, course.root, pool, mutants, seeds, progress_bar, slow)
-            )
+        audits = [
+            running.audit(one, course.root, pool, mutants, seeds, progress_bar, slow, self_checks)
+            for one in chosen
+        ]
     say(audit_text(audits))
     raise typer.Exit(any(found.fault_count for found in audits))
 

@@ -11,6 +11,7 @@ from pgmlab.course.imports import modules_used
 from pgmlab.course.location import bundled_course
 from pgmlab.course.practice import Practice, cell_code, is_wanted, released_practice
 from pgmlab.course.seed import course_seed, derived
+from pgmlab.course.source import Source, read_source
 from pgmlab.grading.practice.writing import practice_module
 from pgmlab.judge.graders import load_criterion, load_grader, use_course
 from pgmlab.judge.pool import ENVIRONMENT
@@ -26,6 +27,14 @@ def grader_process(course: Course) -> Executor:
     return process
 
 
+def with_fresh_practice(course: Course, name: str, process: Executor) -> Source:
+    """The assignment as it would be released now."""
+    source = read_source(course, name)
+    stale = outdated(course, source.assignment)
+    fresh = {notebook.name: _generate(course, name, notebook, process) for notebook in stale}
+    return read_source(course, name, fresh) if fresh else source
+
+
 def outdated(course: Course, assignment: Assignment) -> list[Notebook]:
     def is_outdated(notebook: Notebook) -> bool:
         kept = released_practice(course.release(assignment.name) / f"{notebook.name}.ipynb")
@@ -34,7 +43,7 @@ def outdated(course: Course, assignment: Assignment) -> list[Notebook]:
     return [nb for nb in assignment.notebooks if _links(nb) and is_outdated(nb)]
 
 
-def generate(course: Course, name: str, notebook: Notebook, process: Executor) -> Practice:
+def _generate(course: Course, name: str, notebook: Notebook, process: Executor) -> Practice:
     """For a shipped assignment that is unchanged, they come ready-made with pgmlab."""
     shipped = released_practice(bundled_course() / "release" / name / f"{notebook.name}.ipynb")
     if shipped.stamp == _stamp(course, notebook, shipped.code):

@@ -15,7 +15,7 @@ from pgmlab.record.gradebook import open_gradebook
 from pgmlab.record.releases import remember_release, was_handed_out
 from pgmlab.record.structure import sync_structure
 from pgmlab.transports.exchange.folders import configured_exchange
-from pgmlab.workflow.practice import generate, grader_process, outdated
+from pgmlab.workflow.practice import grader_process, outdated, with_fresh_practice
 from pgmlab.workflow.renames import follow_renamed_assignment
 
 
@@ -26,11 +26,8 @@ def release(
     changes = {}
     with course.exclusive(), open_gradebook(course) as gradebook, grader_process(course) as process:
         for name in progress(names, len(names), "Releasing"):
-            source = read_source(course, name)
+            source = with_fresh_practice(course, name, process)
             _refuse_leaks(name, source)
-            if stale := outdated(course, source.assignment):
-                fresh = {nb.name: generate(course, name, nb, process) for nb in stale}
-                source = read_source(course, name, fresh)
             changes[name] = follow_renamed_assignment(course, gradebook, name)
             changes[name] += sync_structure(gradebook, source)
             remember_release(gradebook, name, course.release(name))  # students may hold it

@@ -8,13 +8,17 @@ import nbformat
 import numpy as np
 import pytest
 
+from pgmlab.audit.self_checks import audit_self_checks
+from pgmlab.audit.trials import Trial
 from pgmlab.course.practice import cell_code, released_practice
 from pgmlab.course.source import read_source
 from pgmlab.grading import Close, Grader
 from pgmlab.grading.practice.literals import argument_text, read
 from pgmlab.grading.practice.writing import practice_module
+from pgmlab.judge.result import CellResult, Result
+from pgmlab.progress import no_progress
 from pgmlab.workflow.release import drifted, release
-from tests.support import EX03, REPOSITORY
+from tests.support import EX03, REPOSITORY, cell_named, edit_notebook
 
 GRADER = '''
 import numpy as np
@@ -227,3 +231,31 @@ def test_arguments_keep_their_types(value):
         getattr(a, "dtype", 0) == getattr(b, "dtype", 0) for a, b in zip(again, value, strict=True)
     )
     np.testing.assert_equal(again, value)
+
+
+def test_the_audit_faults_a_self_check_that_fails_a_right_answer(course, pool):
+    def demand_an_array(cells):
+        check = cell_named(cells, "test_new_weights")
+        check["source"] = "".join(check["source"]).replace(
+            "### BEGIN HIDDEN",
+            "    assert m_step(np.ones(2), np.eye(2))[0].shape\n### BEGIN HIDDEN",
+        )
+
+    edit_notebook(course.source_notebooks(EX03)[0], demand_an_array)
+    assignment = read_source(course, EX03).assignment
+    tests = [CellResult(EX03, "test_new_weights", "", 1, "passed", 1, criterion="new_weights")]
+    graded = [
+        (
+            Trial(kind, result, {(EX03, "m_step"): f"def m_step(x, r): return {result}"}, None),
+            Result(marks=tests),
+        )
+        for kind, result in [
+            ("alternative", "r.mean(0), None"),
+            ("alternative", "list(r.mean(0)), None"),
+            ("wrong", "np.sort(r.mean(0)), None"),
+            ("wrong", "r[:100].mean(0), None"),
+        ]
+    ]
+    found = audit_self_checks(assignment, graded, pool, no_progress)
+    assert len(found.faults) == 1 and "list(r.mean(0))" in found.faults[0]
+    assert (found.noticed["wrong"], found.missed) == (1, ["r[:100].mean(0), None"])
