@@ -88,8 +88,8 @@ class RemarkKind(Enum):
         "their own copy is in the course folder: {students}"
     )
     MARKS_FIRST = (
-        "Upload the marks to Moodle before this zip. After it, Moodle skips the rows of every "
-        "worksheet that was downloaded earlier, so download a new one to export into."
+        "Once this zip is uploaded, Moodle skips the rows of every worksheet that was downloaded "
+        "before it. Upload any marks first, or export them into a new worksheet afterwards."
     )
 
     # Filling a sheet
