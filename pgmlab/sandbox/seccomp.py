@@ -5,6 +5,7 @@ import errno
 import functools
 import os
 import struct
+import tempfile
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -69,7 +70,7 @@ class Filter:
                 if number >= 0:  # not every architecture has every call
                     add = seccomp.seccomp_rule_add_array
                     _check(add(context, action, number, len(conditions), array))
-        with os.fdopen(os.memfd_create("filter"), "rb") as exported:
+        with tempfile.TemporaryFile() as exported:
             _check(seccomp.seccomp_export_bpf(context, exported.fileno()))
             exported.seek(0)
             program = exported.read()
