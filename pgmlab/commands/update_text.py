@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import nbformat
 
 from pgmlab.course.merging import cell_name
+from pgmlab.course.shipped import ORIGINALS
 from pgmlab.text import counted
 from pgmlab.workflow.update import Move, Plan
 from pgmlab.workflow.update_plan import Change, Update
@@ -33,6 +34,11 @@ def changes(plan: Plan, with_diff: bool) -> str:
         parts.append(
             f"Students already hold {', '.join(plan.held)}. Such an assignment is updated only "
             f"if you name it. To see whose marks would move: pgmlab update {plan.held[0]}"
+        )
+    if plan.untraced:
+        parts.append(
+            f"Left alone as your own: {', '.join(plan.untraced)}. pgmlab ships an assignment of "
+            f"that name, but {ORIGINALS} does not say that yours came from it."
         )
     return "\n\n".join(parts) or "There is nothing to update."
 

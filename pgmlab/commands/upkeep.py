@@ -96,6 +96,7 @@ def update(
     """
     from pgmlab.commands import update_text
     from pgmlab.course.merging import Side
+    from pgmlab.notes import NoteKind
     from pgmlab.report.wording import note_in_words
     from pgmlab.sandbox.confinement import UNCONFINED, required_abi
     from pgmlab.workflow import update as workflow
@@ -117,7 +118,8 @@ def update(
     released, backup = workflow.apply(course, plan, progress_bar)
     say("")
     for name, notes in released.items():
-        told = map(note_in_words, notes if name in handed_in else [])
+        changes = [note for note in notes if note.kind is not NoteKind.HANDED_OUT]
+        told = map(note_in_words, changes if name in handed_in else [])
         say("\n  ".join([f"Updated and released {name}.", *told]))
     if backup:
         say(f"The files that were replaced are in {backup.relative_to(course.root)}.")

@@ -37,6 +37,7 @@ class Plan:
     updates: list[Update]
     originals: shipped.Files
     held: list[str] = field(default_factory=list)  # that have an update, and were not named
+    untraced: list[str] = field(default_factory=list)  # named as ours, with no originals
     affected: list[str] = field(default_factory=list)  # those updated, and all that share a file
 
     @property
@@ -71,6 +72,8 @@ def plan_update(
     names = [name for name in newer if name not in planner.frozen]
     plan = _tried(planner, [SETTINGS, *names], landlock, progress)
     plan.held = [name for name in newer if name in planner.frozen]
+    ours = set(planner.bundle.assignments()) - set(shipped.received(course, planner.originals))
+    plan.untraced = [name for name in named or course.assignments() if name in ours]
     return plan
 
 
@@ -188,10 +191,7 @@ def _had_a_fault(course: Course, name: str, landlock: int | None) -> bool:
 @contextlib.contextmanager
 def _trial_course(course: Course, plan: Plan) -> Iterator[Course]:
     """A copy with the plan carried out. It has links to the course's data, and no gradebook."""
-    sources = course.root / course.directory.source_directory
-    if not sources.resolve().is_relative_to(course.root) and not sources.is_symlink():
-        raise UserError(f"{sources} is outside the course folder, so no update can be tried.")
-    copied = {*CODE_FOLDERS, sources.relative_to(course.root).parts[0]}
+    copied = {*CODE_FOLDERS, Path(course.directory.source_directory).parts[0]}
     with tempfile.TemporaryDirectory(prefix="pgmlab-update-") as folder:
         for entry in course.root.glob("[!.]*"):
             if entry.name in copied:
@@ -200,8 +200,16 @@ def _trial_course(course: Course, plan: Plan) -> Iterator[Course]:
                 shutil.copyfile(entry, Path(folder, entry.name))
             elif not entry.name.startswith(GRADEBOOK):
                 Path(folder, entry.name).symlink_to(entry)
-        _write(Course(Path(folder)), plan)
-        yield Course(Path(folder))
+        trial = Course(Path(folder))
+        if not all(
+            shipped.place(trial, f).resolve().is_relative_to(trial.root) for f in plan.files
+        ):
+            raise UserError(
+                "Nothing was changed, because the update cannot be tried on a copy of this course. "
+                "Make `source_directory` a relative path inside the course folder."
+            )
+        _write(trial, plan)
+        yield trial
 
 
 def _write(course: Course, plan: Plan) -> None:

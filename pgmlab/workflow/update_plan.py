@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 from pgmlab.course import shipped
 from pgmlab.course.fingerprint import without_comments
@@ -124,8 +125,11 @@ class Planner:
                 result[file] = None
             if not is_same(file, mine, self.originals[file]):
                 homes = {f: text for f, text in result.items() if text and f.endswith(".py")}
+                # The edits of another assignment's grader go into that assignment's package.
+                is_anothers = Path(file).stem in self.uses.keys() - {update.name}
+                prefer = Side.SHIPPED if is_anothers else self.prefer
                 try:
-                    result |= moved_edits(self.originals[file], mine, homes, self.prefer)
+                    result |= moved_edits(self.originals[file], mine, homes, prefer)
                 except Conflict as conflict:
                     update.conflicts[file] = str(conflict)
 

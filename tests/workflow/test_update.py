@@ -148,6 +148,24 @@ def test_a_file_that_a_held_assignment_shares_waits_for_it(course):
     assert is_as_shipped(course, MIXTURE)
 
 
+def test_an_assignment_with_no_originals_is_left_alone_and_listed(course):
+    edit(course, CRITERIA, lambda text: text + LENIENT)
+    (course.root / shipped.ORIGINALS).unlink()
+    assert f"Left alone as your own: {EX03}" in updated(course)
+    assert (course.root / CRITERIA).read_text().endswith(LENIENT)
+
+
+def test_a_trial_never_writes_through_an_absolute_source_folder(course):
+    as_shipped_earlier(course, NOTEBOOK, lambda text: text.replace("## Background", "## Bakground"))
+    edit(course, CRITERIA, lambda text: "# Ours.\n" + text)
+    setting = f"c.CourseDirectory.source_directory = {str(course.root / 'source')!r}\n"
+    edit(course, "nbgrader_config.py", lambda text: text + setting)
+    before = contents(course)
+    with pytest.raises(UserError, match="source_directory"):
+        updated(Course(course.root))
+    assert contents(course) == before
+
+
 def test_a_table_that_was_drawn_again_stays_unless_its_fields_change():
     def table(field, row):
         return f'[\n["{field}"],\n[{row}]\n]\n'.encode()
@@ -206,8 +224,10 @@ def test_a_course_of_the_first_version_grades_as_it_is_and_can_be_updated(tmp_pa
 @pytest.mark.long
 def test_an_update_that_would_break_another_assignment_waits_for_it(tmp_path):
     course = first_version(tmp_path, EX05, "exam")  # the exam's grader imported the exercise's
+    edit(course, f"graders/{EX05}.py", lambda text: text.replace("forward variables", "alphas", 1))
     before = shipped.files_of(course, EX05)
     assert f"pgmlab update {EX05} exam" in updated(course, EX05)
     assert shipped.files_of(course, EX05) == before
     updated(course, EX05, "exam")
+    assert b"alphas" in b"".join(shipped.files_of(course, EX05).values())
     assert shipped.updatable(course) == []
