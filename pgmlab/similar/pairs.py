@@ -141,7 +141,10 @@ class _Rarity:
             / sum(one.size for digest, one in side.prints.items() if digest not in self.given)
             for side in (unit, other)
         )
-        return share**2 if unit.kind is Kind.CODE else min(1, 2 * share)
+        if unit.kind is Kind.CODE:
+            return share**2
+        # Texts on one subject share a tenth of their phrases; a reworded copy keeps half.
+        return min(1, max(0, share - 0.1) / 0.4)
 
 
 def _same_identifier(authors: Sequence[Author]) -> Iterator[tuple[tuple[int, int], Evidence]]:
