@@ -21,7 +21,6 @@ from collections.abc import Iterable, Iterator
 from enum import IntEnum
 
 from pgmlab.assignment import Cell
-from pgmlab.intake.walking import walk_tar, walk_zip
 from pgmlab.limits import MB
 
 PRIVATE = re.compile(r"solution|hidden|^autotests\.yml$", re.IGNORECASE)
@@ -105,10 +104,10 @@ def _parts(content: bytes) -> Iterator[tuple[str, bytes]]:
         raise ValueError("this kind of archive cannot be opened")
     if content.startswith(b"PK\x03\x04"):
         with zipfile.ZipFile(stream) as archive:
-            yield from ((e.path, e.read()) for e in walk_zip(archive) if not e.obstacle)
+            yield from ((info.filename, archive.read(info)) for info in archive.infolist())
     elif content[257:262] == b"ustar":
         with tarfile.open(fileobj=stream) as tar:
-            yield from ((e.path, e.read()) for e in walk_tar(tar) if not e.obstacle)
+            yield from ((i.name, f.read()) for i in tar if i.isreg() and (f := tar.extractfile(i)))
     elif start := next((start for start in STREAMS if content.startswith(start)), None):
         with STREAMS[start](stream) as unpacked:  # type: ignore[operator]
             yield "", unpacked.read()

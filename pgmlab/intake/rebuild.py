@@ -187,7 +187,9 @@ def _repairs(
     present = [given for _, given in found]
     kinds = {
         NoteKind.CELLS_PUT_BACK: [
-            given for given in notebook.cells if given not in present and not work[given]
+            given
+            for given in notebook.cells
+            if given not in present and not work[given] and (given.name or given.released.strip())
         ],
         NoteKind.CELLS_RESTORED: [
             given for cell, given in found if given.locked and not _is_untouched(given, cell)

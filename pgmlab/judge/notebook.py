@@ -17,7 +17,6 @@ from pgmlab.intake.rebuild import RebuiltCell
 from pgmlab.judge import plan
 from pgmlab.judge.digests import digest_under
 from pgmlab.judge.graders import load_criterion
-from pgmlab.judge.options import Options
 from pgmlab.judge.plan import Step
 from pgmlab.judge.result import CellResult
 from pgmlab.judge.running import Runner, Trace
@@ -26,8 +25,6 @@ from pgmlab.judge.showing import show
 from pgmlab.notes import Note, NoteKind
 from pgmlab.sandbox.session import Child
 from pgmlab.statements import parse
-
-__all__ = ["NotebookJudge", "Options"]
 
 Marks = dict[Cell, CellResult]
 

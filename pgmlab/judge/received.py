@@ -22,7 +22,8 @@ Texts = dict[str, str]  # as `Notebook.released`
 HEADING = re.compile(r"(?m)^#{1,6} ")
 # None of these changes what a question asks.
 BOILERPLATE = re.compile(r"\b[\d.]+ points?\b|#? ?YOUR CODE HERE|raise NotImplementedError\(\)")
-TOOLS = re.compile(r"\bself_check\b|^# @title")
+TOOLS = re.compile(r"\bself_check\b|\btry_practice_cases\b|^# @title")
+GENERATED = ("self_check_tools", "practice_cases")  # cells that `release` writes
 
 
 @dataclass(frozen=True)
@@ -172,10 +173,11 @@ def _options(texts: Texts, answer: str) -> list[str]:
     def entries(text: str) -> Iterator[str]:
         for node in ast.walk(ast.parse(parse(text).python)):
             if isinstance(node, ast.Dict):
-                for key, value in zip(node.keys, node.values, strict=True):
-                    if isinstance(key, ast.Constant) and key.value == answer:
+                for name, value in zip(node.keys, node.values, strict=True):
+                    if isinstance(name, ast.Constant) and name.value == answer:
                         yield ast.dump(value)
 
-    named = (text for text in texts.values() if re.search(rf"[\"']{answer}[\"']\s*:", text))
+    key = re.compile(rf"[\"']{answer}[\"']\s*:")
+    named = (text for label, text in texts.items() if label not in GENERATED and key.search(text))
     code = (text for text in named if parse(text).statements and "self_check" not in text)
     return [entry for text in code for entry in entries(text)]

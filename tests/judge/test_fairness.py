@@ -140,6 +140,7 @@ def test_work_is_marked_on_a_released_table_that_it_holds_and_on_no_other(judge,
         ("m_step_statement", lambda text: text.replace("3 points", "4 points"), set()),
         ("e_step_statement", lambda text: text + " Sort them.", set()),
         ("self_check_tools", lambda text: text + "\nMORE = 1", set()),
+        ("practice_cases", lambda text: text + "\nMORE = {'m_step': 1}", set()),
         ("test_new_means", lambda text: text + "\n    pass", set()),
     ],
 )

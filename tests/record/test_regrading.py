@@ -178,7 +178,7 @@ def test_a_submission_that_kills_its_worker_leaves_the_class_graded(course):
     append(
         course.root / "graders" / EX03 / "criteria.py",
         "import os\nchosen = grader.problem_for\n"
-        "grader.problem_for = lambda who: os._exit(9) if who == 'bo' else chosen(who)\n",
+        "grader.problem_for = lambda who, _: os._exit(9) if who == 'bo' else chosen(who)\n",
     )
     for student in ("ada", "bo", "cy"):
         submit(course, student)
