@@ -20,13 +20,20 @@ def install_exchange(config: Config) -> None:
     config.ExchangeFactory.release_feedback = f"{__name__}.GiveBack"
 
 
+def chosen_assignments(course: Course, pattern: str) -> list[str]:
+    """By nbgrader's pattern, or by a short name that is not the name of another folder."""
+    if names := fnmatch.filter(course.assignments(), pattern):
+        return names
+    if course.source(pattern).is_dir() and not course.source_notebooks(pattern):
+        raise UserError(f"{pattern} has no notebook yet. Make one in source/{pattern}/.")
+    return course.assignments([pattern])
+
+
 class _Button(default.Exchange):
     def start(self) -> None:
         try:
             course = Course(Path(self.coursedir.root), self.config)
-            pattern = self.coursedir.assignment_id
-            names = fnmatch.filter(course.assignments(), pattern) or course.assignments([pattern])
-            for name in names:
+            for name in chosen_assignments(course, self.coursedir.assignment_id):
                 self.press(course, name)
         except UserError as error:
             self.fail(str(error))

@@ -23,6 +23,7 @@ def install(config: Config) -> None:
     converters.Autograde.start = ours.autograde
     converters.GenerateAssignment.start = ours.generate_assignment
     converters.GenerateFeedback.start = ours.generate_feedback
+    api.capture_log = ours.capture_log
     for module in (utils, coursedir, api):
         module.parse_utc = parse_utc
     coursedir.CourseDirectory._db_url_default = default_db_url

@@ -18,11 +18,17 @@ from nbformat import NotebookNode
 from nbgrader.server_extensions.formgrader import base, handlers
 
 from pgmlab.hooks import formgrader_saving
+from pgmlab.hooks.formgrader_totals import ScorecardAPI
 from pgmlab.intake.notebook import BASE64, PICTURES
 from pgmlab.report.limited import limited_markdown
 
 NO_NETWORK = "default-src 'self' 'unsafe-inline'; img-src 'self' data:; frame-ancestors 'self'"
 NO_SCRIPT = "sandbox allow-downloads; default-src 'none'"
+# Its tables would round a score that does not exist to 0.
+NO_SCORE = """<script>
+roundToPrecision = ((round) => (n, digits) => n === null ? "–" : round(n, digits))(
+  window.roundToPrecision);
+</script>"""
 FROM_STUDENTS = ("student", "first_name", "last_name", "notebook_path", "filename")
 
 
@@ -34,6 +40,7 @@ def install() -> None:
     handlers.SubmissionFilesHandler.content_security_policy = NO_SCRIPT
     handlers.SubmissionFilesHandler.set_extra_headers = _as_download
     base.BaseApiHandler.content_security_policy = NO_SCRIPT
+    base.NbGraderAPI = ScorecardAPI
     formgrader_saving.install()
 
 
@@ -49,7 +56,9 @@ _environment = Environment(loader=_Templates(handlers.template_path), autoescape
 
 
 def _render(handler: Any, name: str, **values: Any) -> str:
-    return _environment.get_template(name).render(values)
+    return (
+        _environment.get_template(name).render(values).replace("</head>", f"{NO_SCORE}</head>", 1)
+    )
 
 
 def _as_download(handler: Any, path: str) -> None:

@@ -11,12 +11,22 @@ from playwright.sync_api import expect
 
 from pgmlab.course.folder import Course
 from pgmlab.record.gradebook import open_gradebook
+from pgmlab.record.history import Way, history
 from tests import support
-from tests.marking.classroom import BLANK, MARKUP, MARKUP_ID, PROVERS, WEEK, cell_of, submit
+from tests.marking.classroom import (
+    BLANK,
+    MARKUP,
+    MARKUP_ID,
+    PROVERS,
+    WEEK,
+    cell_of,
+    edit_proof,
+    submit,
+)
+from tests.marking.hosting import PATIENCE, comment_of, keys, settle
 from tests.marking.serving import serving
 
 ONE = PROVERS[0]
-PATIENCE = 120_000  # milliseconds, for a busy machine
 expect.set_options(timeout=PATIENCE)
 
 
@@ -26,7 +36,7 @@ def served(graded_week, tmp_path_factory, browser):
     course = Course(shutil.copytree(graded_week.root, home / "course"))
     with (course.root / "nbgrader_config.py").open("a") as config:
         config.write(f"c.Exchange.root = {str(home / 'exchange')!r}\n")
-    with serving(course, home, "mark", WEEK) as server:
+    with serving(course, home, "mark", WEEK, "--marker", "ann") as server:
         yield course, server
 
 
@@ -34,7 +44,7 @@ def served(graded_week, tmp_path_factory, browser):
 def week(served, graded_week):
     """The served course, put back as it was graded."""
     course = served[0]
-    for folder in ("submitted", "autograded", "feedback"):
+    for folder in ("source", "release", "submitted", "autograded", "feedback"):
         shutil.copytree(graded_week.root / folder, course.root / folder, dirs_exist_ok=True)
     with (
         closing(sqlite3.connect(graded_week.root / "gradebook.db")) as fresh,
@@ -67,18 +77,6 @@ def visit(served, week, browser):
     assert not faults
 
 
-def settle(page):
-    expect(page.locator("body")).to_have_attribute("aria-busy", "false")
-    return page
-
-
-def keys(page, *pressed):
-    """As fast as they can be typed, without waiting for the server in between."""
-    for key in pressed:
-        page.keyboard.press(key)
-    settle(page)
-
-
 def in_gradebook(course, student, cell="proof"):
     with open_gradebook(course) as gradebook:
         grade = gradebook.find_grade(cell, WEEK, WEEK, student)
@@ -91,10 +89,6 @@ def marking(course, student, cell="proof"):
 
 def formgrader(course, student):
     return f"/formgrader/submissions/{in_gradebook(course, student)[1]}/"
-
-
-def comment_of(course, student):
-    return support.scorecard_of(course, student, WEEK).comments.get(f"{WEEK}/proof")
 
 
 def test_ten_proofs_take_no_click(week, visit):
@@ -242,6 +236,89 @@ def test_formgraders_mathematics_and_shortcuts_work_offline(week, visit):
     # Formgrader saves twice, and so may set off twice: only where it ends up counts.
     expect(page).not_to_have_url(re.compile(re.escape(formgrader(week, ONE))), timeout=60_000)
     assert cell_of(week, ONE).score == 3
+
+
+def test_formgrader_saves_the_last_value_as_typed_on_a_slow_link(week, visit):
+    page, held = visit(formgrader(week, ONE)), []
+    page.wait_for_function("formgrader.grades?.loaded && formgrader.comments.loaded")
+    page.route("**/api/grade/*", lambda route: held.append(route), times=1)
+    cell = page.locator(".nbgrader_cell", has=page.locator("#proof"))
+    page.fill("#proof", "1")
+    with page.expect_request("**/api/grade/*"):
+        cell.locator(".full-credit").click()
+    page.fill("#proof_extra_credit", "0,")
+    held[0].continue_()
+    expect(cell.locator(".score-saved")).to_have_class(re.compile("glyphicon-ok"))
+    assert cell_of(week, ONE).score == 4 and not page.locator("#not-saved").count()
+    with page.expect_response("**/api/grade/*"):
+        page.keyboard.type("5")
+        page.keyboard.press("Escape")
+    assert cell_of(week, ONE).score == 4.5
+
+    for typed, why in (("abc", "not a number"), ("35", "from 0 to 4")):
+        page.fill("#proof", typed)
+        page.keyboard.press("Escape")
+        expect(page.locator("#not-saved")).to_contain_text(why)
+    page.fill("#proof", "3,5")
+    page.keyboard.press("Escape")
+    expect(page.locator("#not-saved")).to_have_count(0)
+    with open_gradebook(week) as gradebook:
+        changes = history(gradebook, WEEK)[f"{WEEK}/proof", ONE]
+    assert [change.score for change in changes] == [1, 4, 4, 3.5]
+    assert {change.author for change in changes} == {("ann", Way.FORMGRADER)}
+
+
+def test_formgraders_totals_and_states_are_those_of_status(week, visit):
+    page = visit("/pgmlab/mark")
+
+    def scores():
+        def row(path, key="student", value=ONE):
+            rows = page.request.get(f"/formgrader/api/{path}").json()
+            return next(row for row in rows if row[key] == value)
+
+        rows = [row(f"submissions/{WEEK}"), row(f"submitted_notebooks/{WEEK}/{WEEK}")]
+        rows += [row(f"student_submissions/{ONE}"), row("students", "id")]
+        rows += [row(f"student_notebook_submissions/{ONE}/{WEEK}")]
+        return {row["score"] for row in rows}
+
+    support.give_mark(week, ONE, "proof", 3, name=WEEK)
+    assert scores() == {5}
+    submit(week, ONE, proof="A second try.")
+    support.grade(week, WEEK)
+    assert scores() == {support.scorecard_of(week, ONE, WEEK).score} == {2}
+    edit_proof(week, points=5)
+    assert scores() == {None}
+    page.goto(f"/formgrader/manage_submissions/{WEEK}")
+    expect(page.locator("tr", has_text=ONE)).to_contain_text("needs autograding")
+    page.goto(f"/formgrader/manage_students/{ONE}")
+    expect(page.locator("td.score")).to_have_text("– / 10")
+
+
+def test_formgraders_buttons_claim_only_what_happened(served, week, visit):
+    request = visit("/pgmlab/mark").request
+
+    def press(path):
+        headers = {"Authorization": f"token {served[1].token}"}
+        return request.post(f"/formgrader/api/{path}", headers=headers).json()
+
+    def refusal(path):
+        told = press(path)
+        assert not told["success"] and not told["error"], told
+        return told["log"]
+
+    for student in PROVERS[:2]:
+        submit(week, student, proof="A second try.")
+    assert "has changed" in refusal(f"assignment/{WEEK}/{ONE}/generate_feedback")
+    told = press(f"submission/{WEEK}/{ONE}/autograde")
+    assert told["success"] and "NOT GRADED" not in told["log"]
+    assert "no exchange" in refusal(f"assignment/{WEEK}/{ONE}/release_feedback")
+
+    week.source("wee").mkdir()
+    assert "wee has no notebook yet" in refusal("assignment/wee/assign")
+    week.source("wee").rmdir()
+    assert "old text" not in press(f"assignment/{WEEK}/assign")["log"]
+    edit_proof(week, points=5)
+    assert "Students still have the old text" in press(f"assignment/{WEEK}/assign")["log"]
 
 
 def test_formgraders_buttons_go_through_pgmlab(week, visit):

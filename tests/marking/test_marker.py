@@ -246,7 +246,7 @@ def test_work_that_is_not_graded_is_left_out_whatever_a_result_holds(week):
 
 def test_feedback_follows_the_items_even_when_the_score_stays(week):
     def has(page, text):
-        return "✓" in next(row for row in page.split("<li") if text in row)
+        return "✓" in next(row for row in page.splitlines() if text in row)
 
     with marker_at(week) as marker:
         tick(marker, ONE, 1)

@@ -247,6 +247,8 @@ document.addEventListener("keydown", (event) => {
   const key = keyOf(event);
   if (event.isComposing) return;
   if (target.matches(FIELDS)) {
+    // It may be empty only because this answer's score has not arrived yet.
+    if (target === score && pending && /^(Backspace|Delete)$/.test(key)) drafts.add(score);
     const isEnter = key === "CtrlEnter" || (key === "Enter" && target.matches("input"));
     if (!isEnter && key !== "Escape") return;
     event.preventDefault();
