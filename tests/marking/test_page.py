@@ -192,6 +192,6 @@ def test_a_regrade_request_leads_to_its_answer_and_takes_a_reply(week, open_page
     with open_gradebook(week) as gradebook:
         first = regrade_requests(gradebook, student=TWO)[0]
     assert (first.reply, first.replied_by, cell_of(week, TWO).score) == ("You are right.", "ann", 2)
-    page.locator("#requests").get_by_text("test_double").click()
+    page.get_by_text("Open the oldest").click()
     expect(page.locator("#asked-2")).to_contain_text("Look at this again?")
     assert page.url.endswith(answer_id(week, TWO, "test_double"))

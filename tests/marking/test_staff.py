@@ -15,7 +15,8 @@ from pgmlab.record.history import Way, history, marker_of
 from pgmlab.record.marking_requests import ask_for_regrade
 from pgmlab.record.tables.people import members
 from pgmlab.workflow.release import release
-from tests.marking.classroom import PROVERS, WEEK, edit_proof
+from tests import support
+from tests.marking.classroom import PROVERS, WEEK, cell_of, edit_proof
 from tests.marking.hosting import Tab, answer_id, host_of
 
 ONE, TWO = PROVERS[:2]
@@ -113,6 +114,23 @@ def test_only_an_instructor_sees_each_markers_count_and_mean(week):
     assert respond(week, host_of("ann"), "GET", path, {}, b"").status == 403
     page = respond(week, host_of("cy", is_instructor=True), "GET", path, {}, b"").body.decode()
     assert "proof 4 7 of 10 2.33 2, mean 1.50 1, mean 4.00" in text_of(page)
+
+
+def test_a_failure_on_a_question_that_has_changed_waits_for_a_person(week):
+    def reword(cells):
+        cells[0]["source"] = '"""Triple it."""\n' + cells[0]["source"].replace("2 * x", "3 * x")
+        cells[1]["source"] = "assert double(3) == 9"
+
+    support.edit_notebook(week.source_notebooks(WEEK)[0], reword)
+    release(week, [WEEK])
+    support.grade(week, WEEK, includes={ONE}.__contains__)
+    assert cell_of(week, ONE, "test_double").score is None
+    tab = Tab(week, "ann", "test_double")
+    assert "This question has changed" in tab.shown["parts"]["rubric"]
+    tab.send("full")
+    assert cell_of(week, ONE, "test_double").score == 2
+    tab.send("undo")
+    assert cell_of(week, ONE, "test_double").is_waiting
 
 
 def test_a_group_is_named_with_its_members_and_any_of_them_may_ask(week):

@@ -68,7 +68,7 @@ async function send(job) {
   }
   const why = reply.message ?? "The server refused. Sign in again in another tab, and reload.";
   refuse(request.do === "show" ? why : `Not saved: ${job.name}. ${why}`);
-  refusal.hasLeft = shown.answer !== answer;
+  Object.assign(refusal, { form: job.form, hasLeft: shown.answer !== answer });
   keepText(job);
 }
 
@@ -102,6 +102,7 @@ function keepText({ typed = [], before }) {
 function showRefusal() {
   $("#refusal").hidden = !refusal;
   if (!refusal) return;
+  if (draftsIn(markForm).length) refusal.forms.add(markForm); // maybe meant for another answer
   const ignored = refusal.ignored ? [`Keys and clicks ignored since: ${refusal.ignored}.`] : [];
   const quoted = refusal.quoted.map((text) => `You wrote: ${text}`);
   $("#why").textContent = [refusal.message, ...ignored, ...quoted].join("\n");
@@ -172,12 +173,12 @@ function save(form) {
   if (refusal) {
     // Correcting what was refused deals with it, unless more has been lost since.
     const isAll = !refusal.ignored && !refusal.quoted.length;
-    if (isAll && refusal.edited && refusal.forms.has(form)) resolveRefusal(true);
+    if (isAll && refusal.edited && refusal.form === form) resolveRefusal(true);
     return;
   }
   const typed = new Map(draftsIn(form).map((field) => [field, field.value]));
   const values = Object.fromEntries(new FormData(form));
-  const job = { name: form.ariaLabel, typed, request: () => ({ ...form.dataset, ...values }) };
+  const job = { form, name: form.ariaLabel, typed, request: () => ({ ...form.dataset, ...values }) };
   for (const field of typed.keys()) drafts.delete(field);
   if (form.id === "add") form.reset();
   enqueue(form === markForm ? { ...job, ...markJob(typed.has(score)) } : job);
@@ -301,6 +302,7 @@ document.addEventListener("input", ({ target }) => {
   if (!target.matches(FIELDS)) return;
   drafts.add(target);
   if (refusal) refusal.edited = true;
+  showRefusal();
 });
 
 document.addEventListener("focusin", ({ target }) => target.inputMode && target.select());
