@@ -311,7 +311,7 @@ def test_formgraders_buttons_claim_only_what_happened(served, week, visit):
     assert "has changed" in refusal(f"assignment/{WEEK}/{ONE}/generate_feedback")
     told = press(f"submission/{WEEK}/{ONE}/autograde")
     assert told["success"] and "NOT GRADED" not in told["log"]
-    assert "no exchange" in refusal(f"assignment/{WEEK}/{ONE}/release_feedback")
+    assert "Marking is unfinished" in refusal(f"assignment/{WEEK}/{ONE}/release_feedback")
 
     week.source("wee").mkdir()
     assert "wee has no notebook yet" in refusal("assignment/wee/assign")
@@ -342,7 +342,8 @@ def test_formgraders_buttons_go_through_pgmlab(week, visit):
     support.give_mark(week, ONE, "proof", 3, "Nearly there.", WEEK)
     assert "Success" in click(page, ONE, ".generate-feedback")
     assert "Nearly there." in (week.feedback(ONE, WEEK) / f"{WEEK}.html").read_text()
-    assert "This course has no exchange" in click(page, ONE, ".release-feedback")
+    told = click(page, ONE, ".release-feedback")
+    assert "Marking is unfinished" in told and "Traceback" not in told
 
 
 def test_jupyterlabs_course_menu_opens_each_page(visit):

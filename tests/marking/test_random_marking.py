@@ -169,6 +169,7 @@ class Markers:
         self.press(key)
 
 
+@pytest.mark.parametrize("open_page", [0.05], indirect=True)
 def test_the_gradebook_holds_what_the_markers_meant(week, open_page):
     setup = Tab(week, "setup")
     setup.send("add", text="Untidy", points="-0.75")
