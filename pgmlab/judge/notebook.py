@@ -125,7 +125,7 @@ class NotebookJudge:
         for test in tests:
             cell, old = test.test_cell, self._mark_of(test)
             new = marks.get(cell, old)
-            was_cut_short = test not in trace.cut_short and self.cut_short.pop(cell, None)
+            was_cut_short = test not in trace.cut_short and bool(self.cut_short.pop(cell, 0))
             is_better = (new.score or 0) > (old.score or 0)
             if is_better or was_cut_short or not (old.score or old.message):
                 self.marks[cell] = new

@@ -138,7 +138,8 @@ def with_later_definitions(
     below = [cell for cell in cells[at:] if cell.is_students and cell.kind == "code"]
     tests = [step for step in steps if step.rebuilt is test]
     used = _union(step.uses for step in (*tests, *needed_steps(steps, tests))) if below else set()
-    moved, names = [], set()
+    moved = []
+    names: set[str] = set()
     for cell in below:
         statements = parse(cell.text).statements
         again = _union(s.binds & (used if s.is_definition else variables) for s in statements)

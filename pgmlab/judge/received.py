@@ -107,7 +107,7 @@ class Received:
             return False
         if test.link:
             criterion = load_criterion(test.link)
-            answers, is_personal = {criterion.answer}, KEY in criterion.needs
+            answers, is_personal = frozenset([criterion.answer]), KEY in criterion.needs
         else:
             used = (name for statement in parse(test.source).statements for name in statement.uses)
             answers, is_personal = self.notebook.asks_for.intersection(used), False

@@ -1,12 +1,12 @@
 """Rubrics in the gradebook, and the scores that follow from them."""
 
-import difflib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from nbgrader import api
+from rapidfuzz import fuzz
 from sqlalchemy import Select, and_, select
 
 from pgmlab.assignment import Assignment, Cell
@@ -210,7 +210,7 @@ def _item(row: Any) -> Item:
 def _matches(texts: list[str], stored: list[Item]) -> dict[int, Item]:
     """For each position, the stored item that it is: the closest wordings are paired first."""
     pairs = [
-        (difflib.SequenceMatcher(None, text, item.text, autojunk=False).ratio(), position, item)
+        (fuzz.ratio(text, item.text) / 100, position, item)
         for position, text in enumerate(texts)
         for item in stored
         if item.source_points is not None or item.text == text

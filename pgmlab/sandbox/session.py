@@ -227,11 +227,12 @@ class Child:
         poller = select.poll()
         poller.register(self.channel, event)
         while True:
-            ready = poller.poll(TICK * 1000)
+            # Ticks keep to their own beat, or many short sleeps would never meet one.
+            ready = poller.poll(max(0, self.next_tick - time.monotonic()) * 1000)
             now = time.monotonic()
             if now >= self.next_tick:
                 self.next_tick = now + TICK
-                self.seconds += self.clock.tick(waited=not ready)
+                self.seconds += self.clock.tick(has_replied=lambda: bool(poller.poll(0)))
                 if self.seconds > self.limits.cell_seconds:
                     raise Stopped(f"ran for more than {self.limits.cell_seconds:g} seconds")
                 if now > self.stall_at:

@@ -11,7 +11,9 @@ from pgmlab.intake.files import SubmittedFiles
 from pgmlab.judge.options import Options
 from pgmlab.judge.pool import Job
 from pgmlab.notes import NoteKind
+from pgmlab.workflow.release import release
 from tests.notebooks import RIGHT_M_STEP, WRONG_M_STEP, Draft, code, lost, mark_of, markdown
+from tests.support import EX03, cell_named, edit_notebook, give_mark, grade, scorecard_of, submit
 
 ON_OTHER_NUMBERS = {"test_hand_resp", "test_hand_means"}  # the weights follow through
 
@@ -75,6 +77,13 @@ def test_experiments_that_share_a_variable_with_an_answer_leave_it_its_time(judg
     result = judge(draft.files)
     assert not lost(result)
     assert [note.kind for note in result.notes].count(NoteKind.LINE_STOPPED) == 2
+
+
+def test_many_short_sleeps_use_up_the_time_too(judge, ex03):
+    brief = replace(ex03, limits=replace(ex03.limits, notebook_seconds=0.6))
+    naps = code("import time\n" + "time.sleep(0.03)\n" * 300)
+    result = judge(Draft(ex03).below("setup", naps).files, brief)
+    assert not lost(result) and NoteKind.OUT_OF_TIME in kinds(result)
 
 
 def test_practice_does_not_learn_whether_a_number_is_right(pool, ex03):
@@ -152,3 +161,17 @@ def test_a_failure_on_a_changed_question_goes_to_a_person(judge, ex03, name, edi
         assert waiting(judge(old_copy.without_labels().files, now)) == to_a_person
         new_copy = Draft(now, blank=True).starting("m_step", "return 0, 0")
         assert not waiting(judge(new_copy.files, now))
+
+
+def test_a_question_reworded_after_the_hand_out_waits_for_a_marker(course):
+    submit(course, "ada", m_step=WRONG_M_STEP, interpretation="YOUR ANSWER HERE")
+
+    def reword(cells):
+        cell_named(cells, "m_step_statement")["source"] += " Sort them."
+
+    edit_notebook(course.source_notebooks(EX03)[0], reword)
+    release(course, [EX03])
+    (card,) = grade(course).scorecards
+    assert (card.status, card.score) == ("needs_marking", 8)
+    give_mark(course, "ada", "test_new_means", 2)
+    assert (scorecard_of(course, "ada").status, scorecard_of(course, "ada").score) == ("graded", 10)

@@ -69,7 +69,7 @@ def test_an_empty_cell_that_cannot_be_recognised_is_not_missed(judge, made_of):
     week = made_of(DOUBLE, cell("assert double(1) == 2", "test", 1), new_code_cell(""))
     draft = Draft(week)
     del draft.cells[-1]["id"]
-    assert judge(draft.files, week).notes == []
+    assert judge({"week.ipynb": draft.content}, week).notes == []
 
 
 def test_cells_that_nobody_named_are_numbered(judge, made_of):
