@@ -75,7 +75,7 @@ class Sampler(threading.Thread):
             for process in psutil.Process().children(recursive=True):
                 with contextlib.suppress(psutil.NoSuchProcess, ProcessLookupError):
                     self.cpu_seen[process] = _own_cpu(process)
-                    total += _pss(process.pid)
+                    total += pss(process.pid)
             self.peak_bytes = max(self.peak_bytes, total)
             pause = max(SHORTEST_PAUSE, PAUSE_PER_SAMPLE_SECOND * (time.thread_time() - began))
 
@@ -85,7 +85,7 @@ def _own_cpu(process: psutil.Process) -> float:
     return float(times.user + times.system)
 
 
-def _pss(pid: int) -> int:
+def pss(pid: int) -> int:
     """Shared pages count once across a tree. A process that is ending has none."""
     with contextlib.suppress(FileNotFoundError, PermissionError):
         for line in Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines():

@@ -1,4 +1,4 @@
-"""The four parts of the benchmark. Each prints its tables, and judges targets on medians."""
+"""The parts of the benchmark. Each prints its tables, and judges targets on medians."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -11,6 +11,7 @@ from loky import cpu_count
 from benchmarks import tools
 from benchmarks.classes import Class, simulated_course
 from benchmarks.meter import Command, Cost, measure
+from benchmarks.site import measure_site
 from benchmarks.tables import (
     COST_COLUMNS,
     TARGET_COLUMNS,
@@ -148,4 +149,9 @@ def scale(sizes: Sizes) -> None:
     say(f"The single writer spends {spread(writer, 1)} ms of CPU on each further submission.")
 
 
-PARTS = {part.__name__: part for part in (rivals, floor, latency, scale)}
+def site(sizes: Sizes) -> None:
+    """The usual 200 students stand for the site's targets: 300 of them, and 5,000 attempts."""
+    measure_site(max(2, sizes.students * 3 // 2), sizes.students * 25)
+
+
+PARTS = {part.__name__: part for part in (rivals, floor, latency, scale, site)}

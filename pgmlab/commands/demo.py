@@ -12,6 +12,7 @@ from pgmlab.commands.shared import best_confinement, progress_bar, say
 HEADLINE = ("ex03_em_step", "ex05_forward_backward", "ex10_ising_gibbs", "ex15_double_robustness")
 CLASS_SIZE = 30
 MARKER = ".pgmlab-demo"
+WHO = {"student": "a simulated student", "marker": "a marker", "instructor": "the instructor"}
 app = typer.Typer()
 
 
@@ -27,6 +28,7 @@ def demo(
     from pgmlab.course.folder import Course
     from pgmlab.demo.classroom import add_accidents, hand_in
     from pgmlab.demo.simulation import simulated_class
+    from pgmlab.demo.site import open_site
     from pgmlab.report.class_report import class_report
     from pgmlab.report.spreadsheet import marks_as_csv
     from pgmlab.workflow.grade import Settings, grade
@@ -58,4 +60,8 @@ def demo(
     say(f"Open the marks:\n  {course.root / 'marks.csv'}")
     mark = shlex.join([str(Path(sys.executable).with_name("pgmlab")), "mark", HEADLINE[0]])
     say(f"Mark the written answers:\n  cd {shlex.quote(str(course.root))} && {mark}")
+    serve = shlex.join([str(Path(sys.executable).with_name("pgmlab")), "serve"])
+    say(f"\nStart the course site:\n  cd {shlex.quote(str(course.root))} && {serve}")
+    for link in open_site(course, HEADLINE, students[2].name):
+        say(f"Then open it as {WHO[link.role]}:\n  {link.link}")
     raise typer.Exit(any(outcome.faults for outcome in outcomes))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import Enum, auto
+from typing import Any
 
 from nbgrader import api
 from sqlalchemy import select
@@ -18,7 +19,8 @@ from pgmlab.record.lateness import LateRule
 from pgmlab.record.publications import closing_date
 from pgmlab.record.recorder import SUBMISSIONS
 from pgmlab.record.submitted import exchange_file
-from pgmlab.record.tables.people import members, returns
+from pgmlab.record.tables.people import extensions, members, returns
+from pgmlab.record.tables.site import publications
 
 
 class Obstacle(Enum):
@@ -89,6 +91,20 @@ def group_of(gradebook: api.Gradebook, name: str, student: str) -> Group:
         return Group("", [student])
     taken = next((row.student for row in rows if row.is_taken), "")
     return Group(rows[0].group_name, [row.student for row in rows], taken)
+
+
+def all_dates(gradebook: api.Gradebook) -> list[list[Any]]:
+    """To tell whether any has changed: every due date, extension, closing date and group."""
+    queries = [
+        select(api.Assignment.name, api.Assignment.duedate),
+        select(SUBMISSIONS.c.id, SUBMISSIONS.c.extension).where(
+            SUBMISSIONS.c.extension.is_not(None)
+        ),
+        select(extensions),
+        select(publications),
+        select(members.c.assignment, members.c.student, members.c.group_name),
+    ]
+    return [list(gradebook.db.execute(query)) for query in queries]
 
 
 def greatest_penalty(

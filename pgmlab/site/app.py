@@ -33,7 +33,7 @@ HEADERS = {
         "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     "X-Content-Type-Options": "nosniff",
-    "Referrer-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",  # the address of a link holds its token
     "Cache-Control": "no-store",
 }
 log = logging.getLogger("pgmlab.site")

@@ -20,6 +20,7 @@ from pgmlab.record import attempts
 from pgmlab.record.attempts import Attempt
 from pgmlab.record.publications import on_site
 from pgmlab.record.returns import returned_at
+from pgmlab.record.standing import all_dates
 from pgmlab.site.live_course import LiveCourse
 from pgmlab.workflow.attempts import place, reconsider
 from pgmlab.workflow.grade_attempts import AttemptGrader
@@ -29,6 +30,7 @@ IDLE_SECONDS = 2  # between looks for what no request announces: a turn, a comma
 REST_SECONDS = 5  # after a failure, such as a full disk
 RETRY_FAULTS_SECONDS = 600
 SLOW_SECONDS = 5  # an assignment that usually takes longer is graded with the projects
+TIMED = 15  # so many attempts, lest a few that hang be taken for the rule
 log = logging.getLogger("pgmlab.site")
 
 
@@ -48,10 +50,10 @@ class GradingQueue:
         self.claims = threading.Lock()
         self.in_hand: set[tuple[str, int]] = set()  # the job, and the attempt's id
         self.resting: dict[tuple[str, int], float] = {}
-        self.seconds: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=9))
+        self.seconds: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=TIMED))
         self.faults_retried_at = -float("inf")
+        self.dates: object = None  # as they were when late attempts were last looked at
         self.alarms: list[threading.Event] = []
-        self.threads: list[threading.Thread] = []
         self.is_stopping = False
 
     def start(self, lanes: Iterable[Lane]) -> None:
@@ -110,8 +112,10 @@ class GradingQueue:
 
     def _look_again(self) -> bool:
         """At attempts that were too late, or that a fault in the course stopped."""
-        for attempt in attempts.held(self.gradebook):
-            reconsider(self.live.course(), self.gradebook, attempt)
+        if (dates := all_dates(self.gradebook)) != self.dates:
+            for attempt in attempts.held(self.gradebook):
+                reconsider(self.live.course(), self.gradebook, attempt)
+            self.dates = dates
         if is_time := time.monotonic() > self.faults_retried_at + RETRY_FAULTS_SECONDS:
             self.faults_retried_at = time.monotonic()
         for name, version in attempts.stopped_by_faults(self.gradebook):
@@ -122,11 +126,13 @@ class GradingQueue:
     def _of(self, lane: Lane, find: Callable[[Gradebook], list[Attempt]]) -> list[Attempt]:
         found = find(self.gradebook)
         is_slow = {name: self._is_slow(name) for name in {a.assignment for a in found}}
-        return [attempt for attempt in found if is_slow[attempt.assignment] == lane.is_slow]
+        ours = [attempt for attempt in found if is_slow[attempt.assignment] == lane.is_slow]
+        is_project = self.live.settings().is_project
+        return sorted(ours, key=lambda attempt: is_project(attempt.assignment))
 
     def _is_slow(self, name: str) -> bool:
         seconds = list(self.seconds[name])
-        takes_long = len(seconds) >= 3 and statistics.median(seconds) > SLOW_SECONDS
+        takes_long = len(seconds) == TIMED and statistics.median(seconds) > SLOW_SECONDS
         return takes_long or self.live.settings().is_project(name)
 
     @contextlib.contextmanager
@@ -139,6 +145,7 @@ class GradingQueue:
             attempt = next((a for a in find() if (job, a.id) not in taken), None)
             key = job, attempt.id if attempt else 0
             self.in_hand |= {key} if attempt else set()
+        self.gradebook.db.remove()  # pages need the connection more than a waiting thread does
         try:
             yield attempt
         except Exception:
@@ -170,5 +177,4 @@ class GradingQueue:
                     alarm.wait(IDLE_SECONDS)
 
         self.alarms += [] if timed else [alarm]
-        self.threads.append(threading.Thread(target=repeat, daemon=True))
-        self.threads[-1].start()
+        threading.Thread(target=repeat, daemon=True).start()

@@ -19,6 +19,7 @@ from pgmlab.record.standing import standing_of
 from pgmlab.report.class_report import class_report
 from pgmlab.report.spreadsheet import marks_as_csv
 from pgmlab.report.wording import note_in_words
+from pgmlab.similar.page import similar_page
 from pgmlab.site import replies
 from pgmlab.site.access import STAFF, allow, me
 from pgmlab.site.handing_in import Receipt, attempt_in
@@ -32,6 +33,7 @@ from pgmlab.workflow.fill_sheet import fill_sheet
 from pgmlab.workflow.give_back import give_back
 from pgmlab.workflow.publishing import close_at, publish_on_site
 from pgmlab.workflow.release import release
+from pgmlab.workflow.similar import compare
 from pgmlab.workflow.status import overview
 
 LONGEST_TOLD = 1500  # characters; a message waits in the session's cookie for the next page
@@ -160,6 +162,13 @@ def return_feedback(name: str) -> Any:
 def report(name: str | None = None) -> Any:
     names = [_known(name)] if name else site.course.assignments()
     return replies.inert_page(class_report(site.course, names))
+
+
+@pages.get("/assignments/<name>/similar")
+@allow(Role.INSTRUCTOR)
+def similar(name: str) -> Any:
+    page = similar_page(compare(site.course, [_known(name)]))
+    return replies.inert_page(page.encode(errors="replace"))
 
 
 @pages.get("/marks.csv")

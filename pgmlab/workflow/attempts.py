@@ -3,7 +3,7 @@
 Only placing takes the course's lock, so no command can keep a student from their receipt.
 """
 
-from datetime import datetime
+from datetime import UTC, datetime
 
 from nbgrader.api import Gradebook
 
@@ -65,12 +65,11 @@ def hand_in(
             attempt = attempts.add_attempt(gradebook, name, student, upload, arrived_at, secret)
             keep_upload(staged, attempt_folder(course, attempt.id, attempt.sha256))
         _queue(gradebook, settings, standing, attempt)
-        if standing.handed_in_at and arrived_at < standing.handed_in_at:
-            pass  # later work got here first
-        elif standing.counts(attempt) or not standing.obstacle(attempt, arrived_at):
-            attempts.choose(gradebook, attempt, standing.team)
-        elif not same:
-            attempts.hold(gradebook, attempt, standing.team)
+        if _is_latest(course, standing, arrived_at):
+            if standing.counts(attempt) or not standing.obstacle(attempt, arrived_at):
+                attempts.choose(gradebook, attempt, standing.team)
+            elif not same:
+                attempts.hold(gradebook, attempt, standing.team)
         return attempts.find_attempt(gradebook, attempt.id) or attempt, not same
 
 
@@ -98,7 +97,7 @@ def reconsider(course: Course, gradebook: Gradebook, attempt: Attempt) -> None:
 
     def may_count() -> bool:
         standing = standing_of(course, gradebook, attempt.assignment, attempt.student)
-        is_latest = attempt.arrived_at > (standing.handed_in_at or datetime.min)
+        is_latest = _is_latest(course, standing, attempt.arrived_at)
         is_open = not (standing.is_returned or standing.obstacle(attempt, attempt.arrived_at))
         return is_latest and is_open and attempts.find_attempt(gradebook, attempt.id) == attempt
 
@@ -128,9 +127,23 @@ def place(course: Course, gradebook: Gradebook, attempt: Attempt) -> None:
 
 
 def place_all(course: Course, gradebook: Gradebook) -> None:
-    """For commands, in case the site was stopped between a receipt and its placing."""
+    """For commands, in case the site was stopped before it had done so."""
+    for attempt in attempts.held(gradebook):
+        reconsider(course, gradebook, attempt)
     for attempt in attempts.to_be_placed(gradebook):
         place(course, gradebook, attempt)
+
+
+def _is_latest(course: Course, standing: Standing, arrived_at: datetime) -> bool:
+    """Work from the exchange may be picked up long after it arrived.
+
+    It must not replace a later attempt, nor what the instructor has collected or repaired since.
+    """
+    if standing.counted:
+        return arrived_at >= standing.counted.arrived_at
+    folders = [course.submitted(member, standing.assignment) for member in standing.team]
+    stored = [datetime.fromtimestamp(f.stat().st_mtime, UTC) for f in folders if f.is_dir()]
+    return not any(arrived_at < moment.replace(tzinfo=None) < utc_now() for moment in stored)
 
 
 def _holds_an_attempt(course: Course, gradebook: Gradebook, name: str, student: str) -> bool:

@@ -119,6 +119,7 @@ class AttemptGrader:
             if not self.course().source_notebooks(name):
                 raise CourseError(f"{name} is no longer in source/.")
             prepared = prepare(self.course(), self.gradebook, name)
+            self.gradebook.db.remove()  # so as to hold no connection while the model is graded
             shown_early(prepared.assignment)
             require_sound(pool, prepared.assignment)
         except CourseError as error:

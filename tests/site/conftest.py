@@ -1,14 +1,17 @@
 import shutil
+import threading
 
 import pytest
 
 from pgmlab.course.folder import Course
+from pgmlab.course.site_settings import SiteSettings
 from pgmlab.record import attempts
 from pgmlab.record.accounts import Role
 from pgmlab.record.gradebook import open_gradebook
 from pgmlab.sandbox.confinement import required_abi
 from pgmlab.site.app import create_app
 from pgmlab.site.launch import running_site
+from pgmlab.site.serving import listen
 from pgmlab.workflow.grade import Settings
 from pgmlab.workflow.publishing import publish_on_site
 from tests import support
@@ -61,3 +64,16 @@ def running(pristine_course, tmp_path_factory):
 def site(running):
     yield running
     running.configure("")
+
+
+@pytest.fixture(scope="package")
+def port(running):
+    """Of the real server, on loopback."""
+    server = listen(running.app, SiteSettings(upload_mb=1), 0)
+    thread = threading.Thread(target=server.run)
+    thread.start()
+    assert server.effective_host == "127.0.0.1"
+    yield int(server.effective_port)
+    server.trigger.pull_trigger(lambda: server.asyncore.close_all(server._map))
+    thread.join(60)
+    server.task_dispatcher.shutdown()

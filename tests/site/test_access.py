@@ -47,6 +47,7 @@ RULES = {
     "staff.grade": INSTRUCTOR,
     "staff.return_feedback": INSTRUCTOR,
     "staff.report": INSTRUCTOR,
+    "staff.similar": INSTRUCTOR,
     "staff.export": INSTRUCTOR,
     "staff.export_into": INSTRUCTOR,
     "staff.work": INSTRUCTOR,

@@ -3,7 +3,6 @@
 import contextlib
 import resource
 import socket
-import threading
 import time
 from datetime import datetime
 from urllib.parse import urlsplit
@@ -12,24 +11,11 @@ import psutil
 import pytest
 import requests
 
-from pgmlab.course.site_settings import SiteSettings
 from pgmlab.site import serving as server_module
 from tests import support
 from tests.site.course_site import new_token, published, serving, set_due, wait_for, work
 
 UPLOAD = b"POST /api/attempts/ex03 HTTP/1.1\r\nHost: localhost\r\n"
-
-
-@pytest.fixture(scope="module")
-def port(running):
-    server = server_module.listen(running.app, SiteSettings(upload_mb=1), 0)
-    thread = threading.Thread(target=server.run)
-    thread.start()
-    assert server.effective_host == "127.0.0.1"
-    yield int(server.effective_port)
-    server.trigger.pull_trigger(lambda: server.asyncore.close_all(server._map))
-    thread.join(60)
-    server.task_dispatcher.shutdown()
 
 
 def reply_to(port, start, more=b"", pause=0):
@@ -109,6 +95,8 @@ def test_a_receipt_survives_a_kill_and_a_full_disk_and_lateness_goes_by_arrival(
     set_due(course, name, hours=0)
 
     with serving(course) as process:
+        # By now the workers have started, and so will not inherit the limit.
+        wait_for(lambda: look_at(process, tokens["ann"], receipts["ann"])["status"] == "done")
         # No file can grow, or be written past its first byte, as on a full disk.
         unlimited = resource.prlimit(process.pid, resource.RLIMIT_FSIZE)
         resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (1, unlimited[1]))

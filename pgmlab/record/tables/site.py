@@ -71,6 +71,7 @@ attempts = Table(
     Index("pgmlab_attempt_by_state", "state", "turn_at"),
     Index("pgmlab_attempt_by_choice", "chosen_at"),
     Index("pgmlab_attempt_by_need", "needs_mark"),
+    Index("pgmlab_attempt_by_fault", "faulty_version", "assignment"),
     Index("pgmlab_attempt_by_hold", "is_held"),
     sqlite_autoincrement=True,  # receipts name attempts by id
 )

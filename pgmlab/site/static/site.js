@@ -1,12 +1,14 @@
 // Every page works without this. It adds local times, dropping files, and verdicts as they come.
 
-const clock = new Intl.DateTimeFormat("en-GB", {
+const parts = {
   weekday: "short", day: "numeric", month: "short", year: "numeric",
   hour: "2-digit", minute: "2-digit", timeZoneName: "short",
-});
+};
 for (const time of document.querySelectorAll("time[datetime]")) {
+  const moment = new Date(time.dateTime);
+  const second = moment.getSeconds() ? "2-digit" : undefined;
   time.title = time.textContent;
-  time.textContent = clock.format(new Date(time.dateTime));
+  time.textContent = moment.toLocaleString("en-GB", { ...parts, second });
 }
 
 for (const zone of document.querySelectorAll(".drop")) {

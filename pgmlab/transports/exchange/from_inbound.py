@@ -13,6 +13,7 @@ from pgmlab.course.source import read_source
 from pgmlab.errors import Unreadable
 from pgmlab.intake.files import EXCHANGE_FILES, TIMESTAMP
 from pgmlab.limits import Limits
+from pgmlab.record.attempts import picked_up
 from pgmlab.record.deadlines import due_for
 from pgmlab.record.gradebook import open_gradebook
 from pgmlab.record.submission_store import read_stamp, stamp, store_submission, stored_files
@@ -64,6 +65,8 @@ class _Inbox:
             else:
                 self.entries[owner].append(entry)
         self.students = sorted(self.entries)
+        with open_gradebook(course, create=False) as gradebook:
+            self.picked_up = picked_up(gradebook)
         self.limits = read_source(course, name).assignment.limits if found else Limits()
 
     def remark(self, kind: RemarkKind, **details: object) -> None:
@@ -71,6 +74,8 @@ class _Inbox:
 
     def fresh_work(self, student: str) -> dict[str, bytes] | None:
         """The files to store, or None if `submitted/` is to stay as it is."""
+        if printable(self.entries[student][0].path.name) in self.picked_up:
+            return None  # the site made it an attempt, and knows which one counts
         folder = self.course.submitted(student, self.name)
         chosen = self._choose(student)
         if chosen is None:
