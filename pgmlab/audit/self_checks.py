@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 
 from pgmlab.assignment import Assignment, Cell, Notebook
 from pgmlab.audit.trials import Trial
-from pgmlab.course.practice import is_wanted
 from pgmlab.grading.functions import SameAsReference
 from pgmlab.judge.graders import load_criterion
 from pgmlab.judge.model_answers import model_answers, submission_with
@@ -69,7 +68,9 @@ def audit_self_checks(
 
 def _without_practice(assignment: Assignment) -> list[str]:
     """Runs in a worker, where the graders are loaded."""
-    cells = [cell for nb in assignment.notebooks if is_wanted(nb.metadata) for cell in nb.cells]
+    cells = [
+        cell for nb in assignment.notebooks if "practice_cases" in nb.metadata for cell in nb.cells
+    ]
     links = [c.link for c in cells if c.link and "try_practice_cases(" not in c.released]
     criteria = map(load_criterion, links)
     return [c.name for c in criteria if isinstance(c, SameAsReference) and c.self_check]

@@ -41,7 +41,9 @@ def is_handled(edge: "SameAsReference", got: list[Any], work: Work, seed: int) -
 def _same_mistake(
     edge: "SameAsReference", got: list[Any], general: "SameAsReference", usual: list[Any], seed: int
 ) -> bool:
-    return np.isfinite(edge.distance(got, seed, "marking")) and any(
+    """NaN or a wrong shape handles nothing. Sets and texts have no distance to tell that by."""
+    is_exact = isinstance(edge.expected(seed, "marking")[0], set | frozenset | str)
+    return (is_exact or np.isfinite(edge.distance(got, seed, "marking"))) and any(
         mistake in edge.matching(got, seed, "marking")
         for mistake in general.matching(usual, seed, "marking")
     )

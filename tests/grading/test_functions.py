@@ -180,3 +180,18 @@ def test_a_plain_kernel_enforces_the_same_rules():
     assert grader.criteria["sorts"].mark(LocalWork(names)).mistake == "forbidden_call"
     exec("def f(x): return sorted(x)", names)
     assert grader.criteria["sorts"].mark(LocalWork(names)).status == "passed"
+
+
+def test_a_known_slip_in_a_set_is_charged_once():
+    grader = Grader(__file__)
+    f = grader.function("f", lambda n: set(range(n)))
+    f.cases()(named("usual", lambda rng: [(3,)]))
+    f.cases(edge=True)(named("empty", lambda rng: [(0,)]))
+
+    @f.mistake
+    def one_too_many(n):
+        """The end is included."""
+        return set(range(n + 1))
+
+    work = LocalWork({"f": one_too_many})
+    assert statuses({name: c.mark(work) for name, c in grader.criteria.items()}) == "fp"

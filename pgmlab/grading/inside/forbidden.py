@@ -4,6 +4,7 @@ This watches what runs, not what is written, so no alias or import style matters
 the student's own code counts: what a library does inside itself is its own affair.
 """
 
+import collections
 import contextlib
 import functools
 import os
@@ -17,6 +18,7 @@ from typing import Any
 import numpy as np
 
 REFUSAL = "this question does not allow `{}`"
+MOST_LOOKS = 20  # at a function of another library, which can only be handed a forbidden one
 
 
 def forbidding(names: tuple[str, ...], inner: Callable, function: Callable, *arguments: Any) -> Any:
@@ -40,29 +42,29 @@ class Watch:
         self.notebook = getattr(function, "__globals__", {})
         self.targets: dict[str, Any] = {}
         self.modules_seen = 0
+        self.looks: collections.Counter = collections.Counter()
         self.folder = f"{Path.cwd()}{os.sep}"
 
     def call(self, *arguments: Any, **named: Any) -> Any:
         with contextlib.ExitStack() as self.undo:
             self.undo.callback(sys.settrace, sys.gettrace())
             self.undo.callback(threading.settrace, threading.gettrace())
-            # Tracing is slow, so it waits until one of the libraries is loaded.
+            # Tracing is slow, so it waits until something forbidden is loaded.
             sys.meta_path.insert(0, self)
             self.undo.callback(sys.meta_path.remove, self)
-            for name in self.names:
-                if name.partition(".")[0] in sys.modules:
-                    self.find_spec(name)
             self.look_up()
             function = self.function
             for name, target in self.targets.items():
-                if not has_frames(target):
+                if has_frames(target):
+                    self.find_spec(name)
+                else:
                     self.replace(name, target)
                     function = self.guard(name, target) if function is target else function
             return start(function, list(map(self.watched_generator, arguments)), named)
 
     def find_spec(self, module: str, *_: Any) -> None:
         """Python asks this of every new import."""
-        if any(name.partition(".")[0] == module.partition(".")[0] for name in self.names):
+        if any(f"{name}.".startswith(f"{module}.") for name in self.names):
             threading.settrace(self.trace)
             sys.settrace(self.trace)
 
@@ -73,7 +75,11 @@ class Watch:
             self.targets = {name: target for name, target in found.items() if target is not None}
 
     def trace(self, frame: types.FrameType, *_: Any) -> None:
+        if self.looks[frame.f_code] > MOST_LOOKS:
+            return
         if self.is_students(frame.f_back) and not self.is_students(frame):
+            package = str(frame.f_globals.get("__name__")).partition(".")[0]
+            self.looks[frame.f_code] += all(n.partition(".")[0] != package for n in self.names)
             self.look_up()
             self.used += [name for name, target in self.targets.items() if enters(frame, target)]
 

@@ -6,6 +6,8 @@ import inspect
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
+import numpy as np
+
 from pgmlab.grading.compare import Close
 from pgmlab.grading.functions import SameAsReference
 from pgmlab.grading.grader import Grader
@@ -13,7 +15,7 @@ from pgmlab.grading.harness import with_tensors
 from pgmlab.grading.inside.calls import directly
 from pgmlab.grading.inside.forbidden import forbidding
 from pgmlab.grading.portable import ReleaseWriter
-from pgmlab.grading.practice.checking import Check, run_check
+from pgmlab.grading.practice.checking import Check, plain, run_check
 from pgmlab.grading.practice.choosing import Case, Taken, practice_cases
 from pgmlab.grading.practice.literals import argument_text, imports_of
 from pgmlab.grading.work import Bound
@@ -136,11 +138,16 @@ def _mistakes(criterion: SameAsReference, cases: list[Case]) -> Iterator[str]:
     for mistake in criterion.function.mistakes:
         fails = [at for at, case in enumerate(cases) if mistake in case.failed_by]
         texts = {at: cases[at].mistake_text(mistake) for at in fails}
-        # A wrong yes or no, or an error, could come from any mistake.
-        telling = [at for at in fails if texts[at] and not isinstance(cases[at].right, bool)]
+        telling = [at for at in fails if texts[at] and not _is_yes_or_no(cases[at].right)]
         if kept := sorted(telling, key=lambda at: len(texts[at]))[:RESULTS_OF_A_MISTAKE]:
             results = ", ".join(f"{at}: {texts[at]}" for at in sorted(kept))
             yield f"({mistake.verdict().message!r}, {fails}, {{{results}}})"
+
+
+def _is_yes_or_no(result: Any) -> bool:
+    """A few such answers could be wrong in the same way for many reasons."""
+    is_array = not isinstance(result, tuple | dict | set | frozenset)
+    return is_array and np.asarray(plain(result)).dtype == bool and np.size(plain(result)) < 20
 
 
 def _lines(items: list[str]) -> str:
