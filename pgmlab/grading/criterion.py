@@ -34,6 +34,14 @@ class Undefined(Wrong):
         super().__init__(f"`{name}` is not defined: its cell is missing, or stops on an error.")
 
 
+class Crashed(Wrong):
+    """The student's code raised an error. `line` is the text of their last line that ran."""
+
+    def __init__(self, message: str, kind: str, line: str) -> None:
+        super().__init__(message)
+        self.kind, self.line = kind, line
+
+
 class BrokenRule(Wrong):
     """The answer breaks a stated rule. Every word is the course's, so a verdict may hold it."""
 

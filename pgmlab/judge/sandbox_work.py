@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pgmlab.grading.criterion import NotAttempted, Undefined, Wrong
+from pgmlab.grading.criterion import Crashed, NotAttempted, Undefined
 from pgmlab.grading.portable import helper_source
 from pgmlab.grading.problems import Problem
 from pgmlab.grading.work import Helper
@@ -39,4 +39,4 @@ class SandboxWork:
                 raise NotAttempted from None
             if raised.kind == "Undefined":
                 raise Undefined(name) from None
-            raise Wrong(f"It raised {raised}") from None
+            raise Crashed(f"It raised {raised}", raised.kind, raised.line) from None

@@ -7,17 +7,13 @@ import contextlib
 from collections.abc import Collection, Mapping
 
 from pgmlab.assignment import Cell
-from pgmlab.diagnosis import diagnose
-from pgmlab.grading.problems import KEY
-from pgmlab.judge.graders import load_criterion
+from pgmlab.judge.explaining import Explainer
 from pgmlab.judge.plan import Step
 from pgmlab.judge.result import CellResult
 from pgmlab.judge.running import Runner, Trace, take_printed
-from pgmlab.judge.sandbox_work import SandboxWork
-from pgmlab.judge.scoring import VALUE_KINDS, Scorer, run_test
+from pgmlab.judge.scoring import Scorer, run_test
 from pgmlab.sandbox.session import Child, Raised
 from pgmlab.statements import parse
-from pgmlab.text import printable
 
 
 def show(
@@ -30,13 +26,8 @@ def show(
 ) -> Trace:
     """Adds to `marks` what can be said of each failure."""
     tests = [step for step in steps if step.is_test]
-    unexplained = {
-        step
-        for step in tests
-        if (mark := marks[step.test_cell]).is_lost
-        and not mark.message
-        and not (scorer.options.practice and mark.kind in VALUE_KINDS)
-    }
+    explainer = Explainer(scorer, steps, marks)
+    unexplained = explainer.unexplained
     ordinary = {step for step in tests if step.test_cell.link is None}
     if not (
         unexplained
@@ -53,11 +44,13 @@ def show(
             if step in ordinary:
                 _run_visible_part(step.test_cell, mark, child)
             else:
-                _explain(step, mark, child, scorer, steps[: steps.index(step)])
+                explainer.explain(step, child)
         take_printed(child)
         return False
 
-    return runner.run(steps, unexplained | ordinary, at_test, without, keep_output=True)
+    shown = runner.run(steps, unexplained | ordinary, at_test, without, keep_output=True)
+    explainer.search(runner, {*without, *shown.stopped})
+    return shown
 
 
 def _run_visible_part(cell: Cell, mark: CellResult, child: Child) -> None:
@@ -67,23 +60,3 @@ def _run_visible_part(cell: Cell, mark: CellResult, child: Child) -> None:
     except Raised as raised:
         if mark.status == "failed":
             mark.example = str(raised)
-
-
-def _explain(test: Step, mark: CellResult, child: Child, scorer: Scorer, above: list[Step]) -> None:
-    assert test.test_cell.link
-    identifier = {KEY: scorer.identifier} if mark.kind in VALUE_KINDS else None
-    code = [
-        (step.rebuilt.place or "", step.statement.line, step.statement.text)
-        for step in above
-        if step.is_students and step.statement
-    ]
-    child.request("reseed")
-    found = diagnose(
-        load_criterion(test.test_cell.link),
-        SandboxWork(child, scorer.problems, identifier),
-        scorer.options.seed,
-        code,
-    )
-    mark.diagnosis = found.kind
-    mark.message, mark.hint = printable(found.message), printable(found.hint)
-    mark.example = printable(found.example)

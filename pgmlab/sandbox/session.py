@@ -57,7 +57,7 @@ class Raised(Exception):
 
     def __init__(self, kind: str, message: str, line: str) -> None:
         super().__init__(f"{kind}: {message}" + (f"\n  at: {line}" if line else ""))
-        self.kind = kind
+        self.kind, self.line = kind, line
 
 
 def modules_to_warm(code: str) -> list[str]:

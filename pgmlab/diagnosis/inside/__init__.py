@@ -1,0 +1,1 @@
+"""Code that runs beside the student's function. It is sent as source, and holds no answer."""

@@ -1,0 +1,119 @@
+"""Find the edits under which a function passes all its deterministic criteria, on two draws."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pgmlab.diagnosis.code import Source
+from pgmlab.diagnosis.editor import Edit
+from pgmlab.diagnosis.edits import likely_edits, remote_edits
+from pgmlab.diagnosis.examples import DRAWS, Example, Outcome, examples_of
+from pgmlab.diagnosis.inside.trying import under_each_edit
+from pgmlab.grading.criterion import NotAttempted, Wrong
+from pgmlab.grading.functions import OnFunction, Property, SameAsReference
+from pgmlab.grading.harness import with_tensors
+from pgmlab.grading.inside.calls import directly
+from pgmlab.grading.work import Bound, Helper, Work
+from pgmlab.sandbox import wire
+
+MOST_EDITS = 4000  # in each of the two rounds
+MOST_CHECKED = 600  # by a `check`, which takes trips to the sandbox for every edit
+MOST_STATEMENTS = 12
+
+
+@dataclass(frozen=True)
+class Edited:
+    """The work under some edits at once: `repairs` of earlier answers, and perhaps one on trial."""
+
+    work: Work
+    repairs: tuple[Edit, ...] = ()
+    trial: Edit | None = None
+    problems = None
+
+    def value(self, name: str) -> Any:
+        return self.work.value(name)
+
+    def call(self, name: str, arguments: tuple, helper: Helper | None = None) -> Any:
+        for result, _ in self.results(name, arguments, helper, [self.trial]):
+            return result
+        raise Wrong("It gives no result.")
+
+    def results(
+        self, name: str, arguments: tuple, helper: Helper | None, edits: Sequence[Edit | None]
+    ) -> Iterator[tuple[Any, list[int]]]:
+        """In one trip: each distinct result, and the positions of the edits that give it."""
+        texts: dict[int, str] = {}  # one string for all the operations at a place
+        sent = [
+            (texts.get(id(e.changes)) or texts.setdefault(id(e.changes), e.text), e.operation)
+            if e
+            else ("", "")
+            for e in edits
+        ]
+        repairs = [repair.standing_alone for repair in self.repairs]
+        outer = Bound(under_each_edit, (helper or directly,))
+        reply = self.work.call(name, (name, repairs, sent, arguments), outer)
+        if not isinstance(reply, dict) or len(reply) > len(edits):
+            return
+        for text, positions in reply.items():
+            with contextlib.suppress(wire.Malformed, TypeError, AttributeError):
+                yield (
+                    wire.decode(text.encode()),
+                    [at for at in positions if at in range(len(edits))],
+                )
+
+
+@dataclass(frozen=True)
+class Search:
+    work: Edited
+    criteria: Sequence[OnFunction]  # the function's deterministic ones
+    seed: int
+    failures: Sequence[Outcome]  # of the code as it is
+
+    def repairs(self, code: Sequence[Source], is_edge_only: bool) -> list[Edit]:
+        """Every edit that passes, from the first round that has one. The likeliest come first."""
+        editable = [source for source in code[:MOST_STATEMENTS] if source.is_editable]
+        # Where ordinary inputs come out right, no operation or term can be missing.
+        likely = {source: likely_edits(source, not is_edge_only) for source in editable}
+        found = self.passing([edit for edits in likely.values() for edit in edits])
+        if found or is_edge_only:
+            return found
+        return self.passing([e for pair in likely.items() for e in remote_edits(*pair)])
+
+    def passing(self, edits: list[Edit]) -> list[Edit]:
+        edits = sorted(edits, key=lambda edit: edit.rank)[:MOST_EDITS]
+        for example in self._examples():
+            if not (edits := self._meeting(example, edits)):
+                return []
+        for criterion in self.criteria:
+            if isinstance(criterion, Property):
+                edits = [edit for edit in edits[:MOST_CHECKED] if self._passes(criterion, edit)]
+        return edits
+
+    def passes_unedited(self) -> bool:
+        return all(self._meeting(example, [None]) for example in self._examples()) and all(
+            self._passes(c, None) for c in self.criteria if isinstance(c, Property)
+        )
+
+    def _examples(self) -> list[Example]:
+        """The smallest failure comes first, as it turns nearly every edit down."""
+        compared = [c for c in self.criteria if isinstance(c, SameAsReference)]
+        rest = [one for d in DRAWS for c in compared for one in examples_of(c, self.seed, d)]
+        return list(dict.fromkeys([*(failure.example for failure in self.failures), *rest]))
+
+    def _meeting(self, example: Example, edits: list[Any]) -> list[Any]:
+        if not edits:
+            return []
+        criterion = example.criterion
+        helper = with_tensors(criterion.helper, criterion.function.dtype)
+        results = self.work.results(criterion.answer, example.arguments, helper, edits)
+        met = {at for whole, positions in results if example.is_met_by(whole) for at in positions}
+        return [edit for at, edit in enumerate(edits) if at in met]
+
+    def _passes(self, criterion: Property, edit: Edit | None) -> bool:
+        try:
+            for draw in DRAWS:
+                criterion.run(Edited(self.work.work, self.work.repairs, edit), self.seed, draw)
+        except (Wrong, NotAttempted):
+            return False
+        return True
