@@ -112,9 +112,10 @@ def edits_of_call(e: Editor, call: ast.Call) -> Iterator[Edit]:
         yield called(swapped(given, *pair))
     if len(given) > 1 or is_method(e, call):
         yield from (called(given[:at] + given[at + 1 :]) for at in range(len(given)))
-    yield from (called([*given, option]) for option in OPTIONS.get(name, ()))
-    if name in REDUCTIONS and not has_no_axis(e, call):
-        yield called([*given, "keepdims=True"])
+    kept = ["keepdims=True"] if name in REDUCTIONS and not has_no_axis(e, call) else []
+    for option in (*OPTIONS.get(name, ()), *kept):
+        if all(keyword.arg != option.partition("=")[0] for keyword in call.keywords):
+            yield called([*given, option])
     if name in ("range", "arange"):
         for at, step in itertools.product(range(min(len(call.args), 2)), ("+ 1", "- 1")):
             yield called([*given[:at], f"{given[at]} {step}", *given[at + 1 :]])

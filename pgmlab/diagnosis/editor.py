@@ -2,7 +2,8 @@
 
 import ast
 import itertools
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
@@ -28,6 +29,7 @@ class Edit:
     rank: Rank
     changes: tuple[tuple[Span, str], ...]  # in order, and apart
     marked: Span  # what the student is shown
+    is_expression: bool = False  # one expression that is read becomes another
     operation: str = ""  # what `_edit.apply` does
     slip: str = ""  # a key of `slips.TOLD`
 
@@ -42,6 +44,32 @@ class Edit:
     def standing_alone(self) -> str:
         """For use beside another edit."""
         return self.text.replace("_edit.apply(", f"_edit.{self.operation}(")
+
+
+def as_sent(edits: Sequence[Edit]) -> list[tuple[str, int, str, str]]:
+    """For `under_each_edit`. Compiling takes longest, so the edits of one expression share a text.
+
+    In it, `_edit.choice` picks among them.
+    """
+    choices: dict[tuple[Source, Span], dict[str, int]] = defaultdict(dict)
+    for edit in edits:
+        if edit.is_expression:
+            ((span, new),) = edit.changes
+            found = choices[edit.source, span]
+            found.setdefault(new, len(found))
+    shared = {}
+    for (source, (start, end)), found in choices.items():
+        chain = "".join(f"{new} if _edit.choice == {at} else " for new, at in found.items())
+        shared[source, (start, end)] = f"{source.text[:start]}({chain}None){source.text[end:]}"
+
+    def sent(edit: Edit) -> tuple[str, int, str, str]:
+        (span, new), *_ = edit.changes
+        if not edit.is_expression:
+            return edit.text, 0, edit.operation, edit.text
+        key = edit.source, span
+        return shared[key], choices[key][new], edit.operation, edit.text
+
+    return list(map(sent, edits))
 
 
 class Editor:
@@ -108,16 +136,14 @@ class Editor:
         node: ast.AST,
         text: str,
         rank: Rank = Rank.CHANGED,
-        operation: str = "",
         slip: str = "",
         marked: Span | None = None,
     ) -> Edit:
         """`node` becomes `text`."""
-        text = (
-            f"({text})" if isinstance(node, ast.expr) and not isinstance(node, ast.Slice) else text
-        )
-        changes = ((self.span(node), text),)
-        return Edit(self.source, rank, changes, marked or self.marked(node), operation, slip)
+        is_target = isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
+        is_read = isinstance(node, ast.expr) and not is_target
+        changes = ((self.span(node), f"({text})" if is_read else text),)
+        return Edit(self.source, rank, changes, marked or self.marked(node), is_read, slip=slip)
 
     def marked(self, node: Any) -> Span:
         """A lone name or number would nearly give the fix away, so its expression is marked."""

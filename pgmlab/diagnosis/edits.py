@@ -255,7 +255,7 @@ def _wraps(e: Editor, operations: str, rank: Rank) -> Iterator[Edit]:
         if _is_value(e, node):
             edit = e.edit(node, f"_edit.apply({e(node)})", rank)
             for operation in operations.split():
-                yield Edit(e.source, rank, edit.changes, edit.marked, operation)
+                yield Edit(e.source, rank, edit.changes, edit.marked, True, operation)
 
 
 def _terms(e: Editor) -> Iterator[Edit]:
@@ -279,7 +279,7 @@ def _terms(e: Editor) -> Iterator[Edit]:
             edit = e.edit(node, f"_edit.apply({e(node)}, {name})", Rank.REMOTE)
             operations = TERMS.split()
             for operation in operations[: 4 if depth(node) else None]:
-                yield Edit(e.source, Rank.REMOTE, edit.changes, edit.marked, operation)
+                yield Edit(e.source, Rank.REMOTE, edit.changes, edit.marked, True, operation)
 
 
 def _repeated(edits: list[Edit]) -> Iterator[Edit]:
@@ -295,4 +295,4 @@ def _repeated(edits: list[Edit]) -> Iterator[Edit]:
             pairs = itertools.pairwise(group) if not group[0].operation else ()
             for some in (group, *pairs):
                 changes = tuple(edit.changes[0] for edit in some)
-                yield replace(some[0], rank=Rank.REMOTE, changes=changes)
+                yield replace(some[0], rank=Rank.REMOTE, changes=changes, is_expression=False)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pgmlab.diagnosis.code import Source
-from pgmlab.diagnosis.editor import Edit
+from pgmlab.diagnosis.editor import Edit, as_sent
 from pgmlab.diagnosis.edits import likely_edits, remote_edits
 from pgmlab.diagnosis.examples import DRAWS, Example, Outcome, examples_of
 from pgmlab.diagnosis.inside.trying import under_each_edit
@@ -40,16 +40,13 @@ class Edited:
         raise Wrong("It gives no result.")
 
     def results(
-        self, name: str, arguments: tuple, helper: Helper | None, edits: Sequence[Edit | None]
+        self, name: str, arguments: tuple, helper: Helper | None, edits: Sequence[Any]
     ) -> Iterator[tuple[Any, list[int]]]:
-        """In one trip: each distinct result, and the positions of the edits that give it."""
-        texts: dict[int, str] = {}  # one string for all the operations at a place
-        sent = [
-            (texts.get(id(e.changes)) or texts.setdefault(id(e.changes), e.text), e.operation)
-            if e
-            else ("", "")
-            for e in edits
-        ]
+        """In one trip: each distinct result, and the positions of the edits that give it.
+
+        `[None]` stands for no edit.
+        """
+        sent = as_sent(edits) if edits[0] else [("", 0, "", "")]
         repairs = [repair.standing_alone for repair in self.repairs]
         outer = Bound(under_each_edit, (helper or directly,))
         reply = self.work.call(name, (name, repairs, sent, arguments), outer)

@@ -70,6 +70,6 @@ def _repairs(e: Editor, node: Any) -> Iterator[tuple[str, str]]:
             yield "flat_outer", f"_edit.outer({e(left)}, {e(right)})"
         case ast.Call(function) if has_no_axis(e, node):
             for axis in (0, -1, 1):
-                for kept in ("", ", keepdims=True"):
+                for kept in ("",) if node.keywords else ("", ", keepdims=True"):
                     given = ", ".join([*arguments_of(e, node), f"axis={axis}{kept}"])
                     yield "no_axis", f"{e.bare(function)}({given})"

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from graders.ex03_em_step import grader
 from tests.notebooks import WRONG_M_STEP, Draft, code, lost, mark_of, notes_of, told
 
 M_STEP_TESTS = {"test_new_weights", "test_new_means"}
@@ -104,13 +105,14 @@ def test_one_mistake_costs_once(judge, ex03):
 
 
 def test_nothing_from_a_marking_call_reaches_the_student(judge, ex03):
-    """Only marking calls have 150 points: the example stops at the first case that fails."""
-    spy = """
+    """The spy knows a marking input by its first number."""
+    marking = [x[0].item() for x, _ in grader.criteria["new_weights"].cases(0, "marking")]
+    spy = f"""
         seen = []
         def m_step(x, resp):
-            if len(x) == 150:
+            if x[0] in {marking}:
                 seen.append("LEAK" + "ED"); open("note", "w").write(seen[0]); print(seen)
-                raise type(seen[0], (Exception,), {})(seen)
+                raise type(seen[0], (Exception,), dict())(seen)
             return len(seen) * ["LEAK" + "ED"], open("note").read() if seen else 0
     """
     draft = Draft(ex03, m_step=code(spy)["source"])

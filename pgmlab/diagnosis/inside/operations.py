@@ -11,8 +11,8 @@ import numpy as np
 
 
 class Operations:
-    def choose(self, operation: str) -> None:
-        self.apply = getattr(self, operation, None)
+    def choose(self, choice: int, operation: str) -> None:
+        self.choice, self.apply = choice, getattr(self, operation, None)
 
     def library(self, x: Any) -> Any:
         return sys.modules["torch"] if hasattr(x, "detach") else np

@@ -54,17 +54,21 @@ def under_each_edit(
 ) -> dict[str, list[int]]:
     """Each distinct result, encoded, with the positions of the edits that give it.
 
-    An edit is a top-level statement, and the operation that `_edit.apply` does in it. The
-    statements `repairs` hold throughout, with their operations already written in.
+    An edit is a top-level statement, the `_edit.choice` and `_edit.apply` that hold in it, and a
+    statement to use if the first does not compile. The statements `repairs` hold throughout.
     """
     notebook = vars(sys.modules["__main__"])
     before, packed = dict(notebook), pickle.dumps(arguments)
     operations = Operations()
-    compiled = functools.cache(lambda text: compile(text, "<edit>", "exec"))
 
-    def result_of(text: str, operation: str, steps: Steps) -> str:
-        operations.choose(operation)
-        code, given = compiled(text), pickle.loads(packed)
+    @functools.cache
+    def compiled(text: str) -> Any:
+        with contextlib.suppress(SyntaxError):
+            return compile(text, "<edit>", "exec")
+
+    def result_of(steps: Steps, text: str, choice: int, operation: str, alone: str) -> str:
+        operations.choose(choice, operation)
+        code, given = compiled(text) or compiled(alone), pickle.loads(packed)
         signal.setitimer(signal.ITIMER_PROF, SECONDS_EACH, SECONDS_EACH)
         try:
             with steps:
@@ -94,13 +98,13 @@ def under_each_edit(
             for _round in ("imports", "counts"):
                 own = Steps(STEPS)
                 with contextlib.suppress(BaseException):
-                    result_of("", "", own)
+                    result_of(own, "", 0, "", "")
             most = max(most, SLOWER * own.taken)
         end = time.process_time() + SECONDS
-        for position, (text, operation) in enumerate(edits):
+        for position, edit in enumerate(edits):
             steps = Steps(min(most, left))
             with contextlib.suppress(BaseException):
-                found.setdefault(result_of(text, operation, steps), []).append(position)
+                found.setdefault(result_of(steps, *edit), []).append(position)
             left -= steps.taken
             if left <= 0 or time.process_time() > end:
                 break
