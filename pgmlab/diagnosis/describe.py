@@ -98,7 +98,7 @@ def _of_error(error: Wrong, answer: str, code: Sequence[Source]) -> Description 
         return Description(str(error))
     kind = f"`{error.kind}`" if error.kind.isidentifier() else "an error"
     if not error.line:
-        return Description(f"Calling it as the statement says, or using its result, raises {kind}.")
+        return Description(f"The test raises {kind} as it calls your function or uses its result.")
     if place := place_of_line(error.line, code):
         return Description(f"It raises {kind} on {place.in_words(answer)}.", place=place)
     return Description(f"It raises {kind}.")
