@@ -99,7 +99,7 @@ def means_sorted(x, resp):
     return resp.mean(axis=0), np.sort(x @ resp / resp.sum(axis=0))
 
 
-@wrong_answer("m_step")
+@right_answer("m_step")
 def columns_kept(x, resp):
     return resp.mean(axis=0, keepdims=True), (x @ resp / resp.sum(axis=0))[:, None]
 

@@ -91,7 +91,7 @@ def divided_by_the_variance(y, scores, sigma):
     return y + scores / sigma**2
 
 
-@wrong_answer("denoise")
+@right_answer("denoise")
 def as_a_column(y, scores, sigma):
     return (y + sigma**2 * scores)[:, None]
 
