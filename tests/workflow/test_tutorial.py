@@ -9,7 +9,7 @@ import pytest
 
 from tests.support import REPOSITORY, cell_named, edit_notebook
 
-pytestmark = pytest.mark.long
+pytestmark = pytest.mark.slow
 
 
 def cell(kind, name, source, **role):
