@@ -120,7 +120,7 @@ def speed(size: int) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m benchmarks.copying", description=__doc__)
     parser.add_argument("part", nargs="?", choices=["accuracy", "speed"], help="by default, both")
-    parser.add_argument("--seed", type=int, default=100, help="the first of five")
+    parser.add_argument("--seed", type=int, default=200, help="the first of five")
     parser.add_argument("--students", type=int, default=LARGE, help="for speed")
     options = parser.parse_args()
     use_course(bundled_course())

@@ -20,6 +20,25 @@ SUBMISSIONS, SUBMITTED_NOTEBOOKS = (
 STUDENTS = api.Student.__table__
 WHOLE = "submission"  # among the answers' digests, that of the whole submission
 
+# Built once: building a statement costs several times what running it does.
+THEIR_RESULT = (results.c.assignment == bindparam("assignment")) & (
+    results.c.student == bindparam("student")
+)
+OLD_RESULT = select(results.c.answer_digests, results.c.under_review).where(THEIR_RESULT)
+DELETE_RESULT = results.delete().where(THEIR_RESULT)
+STUDENT = select(STUDENTS.c.id).filter_by(id=bindparam("student"))
+SUBMISSION = select(SUBMISSIONS.c.id).filter_by(
+    assignment_id=bindparam("id"), student_id=bindparam("student")
+)
+ROWS = {
+    table: select(table, SUBMITTED_NOTEBOOKS.c.notebook_id.label("source_notebook"))
+    .join(SUBMITTED_NOTEBOOKS)
+    .filter_by(assignment_id=bindparam("submission"))
+    for table in (GRADES, COMMENTS)
+}
+UPDATE = {table: table.update().where(table.c.id == bindparam("row")) for table in ROWS}
+INSERT = {table: table.insert() for table in (*ROWS, SUBMISSIONS, SUBMITTED_NOTEBOOKS, results)}
+
 
 def cell_key(notebook: str, cell: str) -> str:
     return f"{notebook}/{cell}"
@@ -55,13 +74,11 @@ class Recorder:
 
     def _record(self, student: str, result: Result, provenance: dict[str, Any]) -> None:
         key = {"assignment": self.name, "student": student}
-        old = self.db.execute(select(results).filter_by(**key)).first()
+        old = self.db.execute(OLD_RESULT, key).first()
         digests, under_review = (old.answer_digests, old.under_review) if old else ({}, [])
-        if not self.db.scalar(select(STUDENTS.c.id).filter_by(id=student)):
+        if not self.db.scalar(STUDENT, {"student": student}):
             self.db.execute(STUDENTS.insert().values(id=student))
-        submission = self.db.scalar(
-            select(SUBMISSIONS.c.id).filter_by(assignment_id=self.id, student_id=student)
-        )
+        submission = self.db.scalar(SUBMISSION, {"id": self.id, "student": student})
         if not result.cause:
             submission = submission or self._add_submission(student)
             new = {cell_key(m.notebook, m.name): m.answer_digest for m in result.marks}
@@ -73,9 +90,9 @@ class Recorder:
             digests = digests | new
         elif submission:
             self._withdraw_marks(submission)
-        self.db.execute(results.delete().filter_by(**key))
+        self.db.execute(DELETE_RESULT, key)
         self.db.execute(
-            results.insert(),
+            INSERT[results],
             {
                 **key,
                 **provenance,
@@ -89,22 +106,21 @@ class Recorder:
     def _add_submission(self, student: str) -> str:
         submission = api.new_uuid()
         row = {"id": submission, "assignment_id": self.id, "student_id": student}
-        self.db.execute(SUBMISSIONS.insert(), row)
+        self.db.execute(INSERT[SUBMISSIONS], row)
         for notebook in self.scored:
             submitted = api.new_uuid()
             row = {"id": submitted, "assignment_id": submission, "notebook_id": notebook}
-            self.db.execute(SUBMITTED_NOTEBOOKS.insert(), row)
+            self.db.execute(INSERT[SUBMITTED_NOTEBOOKS], row)
             for table, cells in ((GRADES, self.scored), (COMMENTS, self.commented)):
                 if rows := [{"cell_id": c, "notebook_id": submitted} for c in cells[notebook]]:
-                    self.db.execute(table.insert(), rows)
+                    self.db.execute(INSERT[table], rows)
         return submission
 
     def _rows(
         self, table: Any, cells: dict[str, dict[str, str]], submission: str
     ) -> dict[str, Any]:
-        query = select(table, SUBMITTED_NOTEBOOKS.c.notebook_id.label("source_notebook"))
-        query = query.join(SUBMITTED_NOTEBOOKS).filter_by(assignment_id=submission)
-        return {cells[row.source_notebook][row.cell_id]: row for row in self.db.execute(query)}
+        rows = self.db.execute(ROWS[table], {"submission": submission})
+        return {cells[row.source_notebook][row.cell_id]: row for row in rows}
 
     def _write_marks(
         self, submission: str, result: Result, changed: set[str], was_under_review: set[str]
@@ -134,7 +150,7 @@ class Recorder:
                 remarks.append({"row": comments[key].id, "auto_comment": remark})
         for table, rows in ((GRADES, updates), (COMMENTS, remarks)):
             if rows:
-                self.db.execute(table.update().where(table.c.id == bindparam("row")), rows)
+                self.db.execute(UPDATE[table], rows)
         return under_review
 
     def _withdraw_marks(self, submission: str) -> None:

@@ -15,6 +15,7 @@ ENOUGH = {Kind.CODE: 30, Kind.PROSE: 10, Kind.CONSTANT: 2, Kind.WRONG_OUTPUT: 1.
 MOST_OF_A_UNIT = {Kind.CONSTANT: 0.5, Kind.WRONG_OUTPUT: 1 / ENOUGH[Kind.WRONG_OUTPUT]}
 MOST_SHARERS = 40  # what more students have is the usual way to write it
 MOST_BORROWERS = 5  # of one identifier or set of numbers; more, and it is a placeholder
+SMALL_CLASS = 10
 FEWEST_NUMBERS = 3
 PERSONAL_WEIGHT = 3
 FAINTEST = 0.1  # evidence that weighs less counts, but is not told
@@ -130,8 +131,14 @@ class _Rarity:
             counted |= common
             if rare := sum(weight * unit.prints[d].size for d, weight in weights.items()):
                 weight = rare * self._share(unit, common, j) / ENOUGH[unit.kind]
-                weight = min(weight, MOST_OF_A_UNIT.get(unit.kind, weight))
+                weight = min(weight, self._most(unit.kind, weight))
                 yield Evidence(unit.kind, unit.name, weight, frozenset(common))
+
+    def _most(self, kind: Kind, weight: float) -> float:
+        """The larger the class, the longer the one function on which two agree by chance."""
+        if kind is Kind.CODE:
+            return max(0.7, weight / max(1, self.teams / SMALL_CLASS) ** (1 / 8))
+        return MOST_OF_A_UNIT.get(kind, weight)
 
     def _share(self, unit: Unit, common: set[int], j: int) -> float:
         """Of the unit or of its counterpart, whichever is more: a copy may be padded or cut."""
