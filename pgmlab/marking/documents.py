@@ -26,11 +26,16 @@ class Document:
     name: str
     content: bytes
     course: Path
-    is_named_by_course: bool  # so its name tells nothing of the student
+    is_named_by_course: bool
 
     @property
     def base_name(self) -> str:
         return PurePosixPath(self.name).name
+
+    @property
+    def is_always_named(self) -> bool:
+        """A name often says who the student is, but a module's is needed to read the code."""
+        return self.is_named_by_course or self.suffix == ".py"
 
     @property
     def suffix(self) -> str:

@@ -164,6 +164,7 @@ def test_a_module_and_every_page_of_a_report_can_be_read(week, open_page):
     (folder / "model.py").write_text("def elbo():\n    return 0\n")
     page = open_page(ONE, "talk")
     assert "Nothing was written" not in page.inner_text("#work")
+    assert "model.py" in page.inner_text("#work") and "rapport" not in page.inner_text("#work")
     expect(page.locator("#work .code .k").first).to_have_text("def")
     last = page.locator(".page").nth(4)
     last.scroll_into_view_if_needed()
