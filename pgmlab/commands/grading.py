@@ -93,16 +93,18 @@ def export(
     """Write the marks as a plain CSV, or into a sheet from Moodle or Canvas.
 
     The plain CSV has student, assignment, status, score and max_score. The status is graded,
-    needs_marking (with the score so far), not_graded or missing. The last two have no score,
-    here or in a sheet. --into refuses while marking is unfinished.
+    needs_marking (with the score so far), not_graded, missing or excused. The last three have no
+    score, here or in a sheet. --into refuses while marking is unfinished.
     """
     from pgmlab.record.gradebook import open_gradebook
     from pgmlab.record.scorecard import scorecards
     from pgmlab.report.spreadsheet import BY_CRITERION, as_csv, criterion_rows, marks_as_csv
     from pgmlab.report.wording import note_in_words
+    from pgmlab.workflow.term import marked_assignments
 
     course = current_course()
-    names = course.assignments(assignments)
+    is_plain = not (by_criterion or into)
+    names = marked_assignments(course, assignments) if is_plain else course.assignments(assignments)
     if by_criterion and into:
         raise UserError("--by-criterion writes a plain CSV, so it goes without --into.")
     if into:

@@ -14,7 +14,8 @@ app = typer.Typer()
 def paper(
     assignment: Annotated[str, typer.Argument(help="The assignment to print, such as `exam`.")],
     out: Annotated[
-        Path, typer.Option(file_okay=False, metavar="DIR", help="Gets papers/ and keys/.")
+        Path,
+        typer.Option(file_okay=False, metavar="DIR", help="Gets papers/, keys/ and marks.csv."),
     ],
     versions: Annotated[int, typer.Option(min=1, help="How many different papers.")] = 1,
     seed: Annotated[
@@ -32,6 +33,7 @@ def paper(
     from pgmlab.report.paper import printed_versions
     from pgmlab.sandbox.confinement import UNCONFINED
     from pgmlab.text import counted
+    from pgmlab.workflow.term import blank_sheet
 
     course = current_course()
     (name,) = course.assignments([assignment])
@@ -52,3 +54,8 @@ def paper(
     for path, content in files.items():
         write_atomically(out / path, content)
     say(f"Wrote {counted(versions, 'version')} to {out / 'papers'}, with keys in {out / 'keys'}.")
+    sheet = out / "marks.csv"
+    if not sheet.exists():  # or it may have been filled in
+        course.write_output(sheet, blank_sheet(course, source.assignment))
+    command = f"pgmlab import-marks NAME {sheet} --max {source.assignment.max_score:g}"
+    say(f"Fill in the marks, one column for each box, and then run: {command}")

@@ -44,6 +44,7 @@ def _lines(status: AssignmentStatus, most: int | None) -> Iterator[str]:
         missing = [s for s in status.students("missing") if s not in status.uncollected]
         yield from _listed("Not collected yet", status.uncollected, most)
         yield from _listed("Missing", missing, most)
+        yield from _listed("Excused", [card.student for card in cards if card.is_excused], most)
         yield from _explained("Not graded", ((c.student, why_not_graded(c)) for c in cards), most)
         yield from _listed("Waiting for marking", status.students("needs_marking"), most)
         yield from _listed("Late", [card.student for card in cards if card.seconds_late], most)

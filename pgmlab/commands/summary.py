@@ -11,7 +11,7 @@ from pgmlab.report.wording import note_in_words, why_not_graded
 from pgmlab.text import table
 from pgmlab.workflow.grade import Outcome
 
-STATUSES = get_args(Status)
+STATUSES = [status for status in get_args(Status) if status != "excused"]
 
 
 def summary(outcomes: Sequence[Outcome]) -> str:
@@ -32,7 +32,13 @@ def _row(outcome: Outcome) -> list[object]:
     handed_in = sum(card.own.handed_in is not None for card in outcome.scorecards)
     mean = f"{sum(scores) / len(scores):.1f}/{outcome.scorecards[0].max_score:g}" if scores else "-"
     now = len(outcome.graded_now)
-    return [outcome.name, now, handed_in - now, *(counts[status] for status in STATUSES), mean]
+    return [
+        outcome.name,
+        now,
+        max(0, handed_in - now),
+        *(counts[status] for status in STATUSES),
+        mean,
+    ]
 
 
 def _details(outcome: Outcome) -> list[str]:

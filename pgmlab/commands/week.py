@@ -84,10 +84,17 @@ def give_back(
     Work that still waits for grading or marking is held back, and listed.
     """
     from pgmlab.commands.telling import early_lines, returned_lines
+    from pgmlab.text import counted
     from pgmlab.workflow import give_back as workflow
+    from pgmlab.workflow.term import marked_assignments, return_paper
 
     course = current_course()
-    (name,) = course.assignments([assignment])
+    (name,) = marked_assignments(course, [assignment])
+    if name not in course.assignments():
+        if out or early:
+            raise UserError(f"{name} is on paper, so it has marks but no feedback to send.")
+        say(f"{counted(return_paper(course, name), 'student')} can now see their mark on the site.")
+        return
     if early:
         from pgmlab.sandbox.confinement import required_abi
         from pgmlab.workflow.early import send_early

@@ -52,7 +52,7 @@ class Course:
     def assignments(self, names: Sequence[str] | None = None) -> list[str]:
         """The named assignments, or all of them. `ex03` and `source/ex03_em_step/` will do."""
         known = [name for name in _fillers(self.source("*")) if self.source_notebooks(name)]
-        return list(dict.fromkeys(_resolve(name, known) for name in names)) if names else known
+        return list(dict.fromkeys(resolve(name, known) for name in names)) if names else known
 
     def source_notebooks(self, assignment: str) -> list[Path]:
         found = self.source(assignment).glob("*.ipynb")
@@ -136,7 +136,7 @@ def _folders(pattern: Path) -> list[str]:
     return glob.glob(f"{glob.escape(before)}*{glob.escape(after)}/")  # noqa: PTH207
 
 
-def _resolve(typed: str, known: list[str]) -> str:
+def resolve(typed: str, known: list[str]) -> str:
     name = Path(typed).name
     if name in known:
         return name

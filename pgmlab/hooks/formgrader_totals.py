@@ -94,7 +94,7 @@ class ScorecardAPI(NbGraderAPI):
             course = Course(Path(self.coursedir.root), self.config)
             with open_gradebook(course) as gradebook:
                 kinds = kinds_of_cells(gradebook, name)
-                cards = scorecards(course, gradebook, name, only=only)
+                cards = scorecards(course, gradebook, name, only=only, with_withdrawn=True)
         except UserError as error:
             self.log.error("%s", error)
             return {}

@@ -9,6 +9,7 @@ from nbgrader.api import Gradebook
 from sqlalchemy import ColumnElement, select
 
 from pgmlab.errors import UserError
+from pgmlab.record.exemptions import withdrawn
 from pgmlab.record.gradebook import transaction
 from pgmlab.record.recorder import STUDENTS
 from pgmlab.record.submission_store import is_usable_id
@@ -101,7 +102,7 @@ def without_link(gradebook: Gradebook) -> list[Account]:
     """Staff first. One whose link was revoked gets another only by name."""
     with transaction(gradebook):
         known = set(gradebook.db.scalars(select(accounts.c.id)))
-        enrolled = set(gradebook.db.scalars(select(STUDENTS.c.id)))
+        enrolled = set(gradebook.db.scalars(select(STUDENTS.c.id))) - withdrawn(gradebook)
         if rows := [_new(id_, Role.STUDENT) for id_ in enrolled - known]:
             gradebook.db.execute(accounts.insert(), rows)
         linked = select(tokens.c.account).filter_by(purpose=Purpose.LINK)

@@ -92,7 +92,7 @@ def shared(group: Group, found: dict[str, "Scorecard"]) -> dict[str, "Scorecard"
 
 def _works(group: Group, found: dict[str, "Scorecard"]) -> list["Scorecard"]:
     """What the members handed in. The first counts: of equal copies, the one that is marked."""
-    works = [found[s] for s in group.members if s in found and found[s].status != "missing"]
+    works = [found[s] for s in group.members if s in found and found[s].has_work]
     taken = [_version(work) for work in works if work.student == group.taken]
 
     def rank(work: "Scorecard") -> tuple:

@@ -19,6 +19,7 @@ PERSONAL = (
     tables.people.extensions,
     tables.people.members,
     tables.people.returns,
+    tables.term.excuses,
     tables.people.exported_grades,
     tables.site.attempts,
 )

@@ -4,7 +4,7 @@ import contextlib
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any, Literal
 
 from nbgrader import api
@@ -16,10 +16,11 @@ from pgmlab.judge.result import Result
 from pgmlab.notes import Note, NoteKind
 from pgmlab.record.causes import Cause
 from pgmlab.record.cell_score import CellScore
-from pgmlab.record.extensions import extra_time
+from pgmlab.record.exemptions import excused, withdrawn
 from pgmlab.record.groups import Group, groups_of, pool_copies, shared
-from pgmlab.record.lateness import LateRule
+from pgmlab.record.lateness import LateRule, days_begun, due_dates
 from pgmlab.record.origins import draft_versions
+from pgmlab.record.paper_marks import PAPER, paper_maxima, paper_scores
 from pgmlab.record.recorder import (
     COMMENTS,
     GRADES,
@@ -33,7 +34,7 @@ from pgmlab.record.submitted import SubmittedFolder, handed_in
 from pgmlab.record.tables.grading import results
 from pgmlab.text import identifier_key
 
-Status = Literal["graded", "needs_marking", "not_graded", "missing"]
+Status = Literal["graded", "needs_marking", "not_graded", "missing", "excused"]
 
 
 @dataclass
@@ -51,8 +52,11 @@ class Scorecard:
     explanations: dict[str, Explanation] = field(default_factory=dict)
     flags: list[Note] = field(default_factory=list)
     timestamp: datetime | None = None
+    due: datetime | None = None  # with any extension
     seconds_late: float = 0
+    free_days: int = 0  # spent on this work
     penalties: dict[str, float] = field(default_factory=dict)  # by notebook
+    is_excused: bool = False
     # In a group that has handed in, all of the above is of the work that counts.
     group: str = ""
     work_of: str = ""  # empty until the instructor picks one of several
@@ -73,17 +77,21 @@ class Scorecard:
         return bool(self.group) and not self.work_of
 
     @property
+    def has_work(self) -> bool:
+        return bool(self.cause or self.result or self.cells)
+
+    @property
     def status(self) -> Status:
+        if not self.has_work:
+            return "excused" if self.is_excused else "missing"
         if self.cause:
             return "not_graded"
-        if self.result is None and not self.cells:
-            return "missing"
         return "needs_marking" if any(c.is_waiting for c in self.cells.values()) else "graded"
 
     @property
     def raw_score(self) -> float | None:
         """So far, if marking is unfinished. None, never 0, for missing or ungraded work."""
-        if self.status in ("missing", "not_graded"):
+        if self.cause or not self.has_work:
             return None
         return round(sum(cell.score or 0 for cell in self.cells.values()), 6)
 
@@ -109,8 +117,9 @@ def scorecards(
     present: dict[str, SubmittedFolder] | None = None,
     *,
     only: Collection[str] | None = None,
+    with_withdrawn: bool = False,
 ) -> list[Scorecard]:
-    """One for each student of the course, or of `only`, by id.
+    """One for each student who is still in the course, or for each of `only`, by id.
 
     `present` saves reading `submitted/` again.
     """
@@ -124,7 +133,7 @@ def scorecards(
     present = handed_in(course, name, wanted) if present is None else present
     assignment = db.scalar(select(api.Assignment).filter_by(name=name))
     students = {row.id: row for row in db.execute(select(STUDENTS).where(of_wanted(STUDENTS.c.id)))}
-    max_score = assignment.max_score if assignment else 0
+    max_score = assignment.max_score if assignment else paper_maxima(gradebook).get(name, 0)
     found = {
         student: Scorecard(student, name, max_score, present.get(student))
         for student in sorted(students.keys() | present.keys())
@@ -136,6 +145,8 @@ def scorecards(
             found[row.student].result = Result.from_json(row.result)
     if assignment:
         _add_marks(db, assignment, found, of_wanted(SUBMISSIONS.c.student_id))
+    else:
+        _add_paper_marks(gradebook, name, found)
     _add_causes(course, name, list(found.values()))
     for student, version in draft_versions(gradebook, name).items():
         if (work := present.get(student)) and work.version == version:
@@ -143,11 +154,24 @@ def scorecards(
     for group in groups:
         pool_copies(group, found)
     if assignment:
-        _add_lateness(course, gradebook, assignment, found, groups)
+        _add_times(gradebook, assignment, found, groups)
     _flag_identifiers(db, name, list(found.values()), students)
     for group in groups:
         found |= shared(group, found)
-    return [card for card in found.values() if only is None or card.student in only]
+    for student in excused(gradebook, name) & found.keys():
+        found[student].is_excused = True
+    if only is None:
+        only = found.keys() - (set() if with_withdrawn else withdrawn(gradebook))
+    cards = [card for card in found.values() if card.student in only]
+    _add_penalties(course, gradebook, name, cards)
+    return cards
+
+
+def _add_paper_marks(gradebook: api.Gradebook, name: str, found: dict[str, Scorecard]) -> None:
+    for student, scores in paper_scores(gradebook, name).items():
+        for question, score in scores.items() if student in found else ():
+            cell = CellScore(PAPER, found[student].max_score, None, score, 0, False, False)
+            found[student].cells[cell_key(PAPER, question)] = cell
 
 
 def _add_marks(
@@ -195,6 +219,8 @@ def _add_causes(course: Course, name: str, found: list[Scorecard]) -> None:
         with contextlib.suppress(UnreadableSource):  # an unreadable source is a changed one
             version = AssignmentVersion(course, name)
     for card in found:
+        if card.result and card.result.cause and not (card.handed_in or card.cells):
+            card.record = card.result = None  # it was never graded, and has been taken away
         card.cause = _cause(card, version)
         if card.record and version:
             card.is_outdated = not version.is_same_as(card.record.assignment_version)
@@ -217,35 +243,43 @@ def _cause(card: Scorecard, version: AssignmentVersion | None) -> Cause | None:
     return Cause.UNREADABLE if result.cause else None
 
 
-def _add_lateness(
-    course: Course,
+def _add_times(
     gradebook: api.Gradebook,
     assignment: api.Assignment,
     found: dict[str, Scorecard],
     groups: list[Group],
 ) -> None:
-    """By nbgrader's due date, extensions and penalty plugin, on the marks as they are now."""
+    query = select(SUBMISSIONS.c.student_id, SUBMISSIONS.c.timestamp)
+    stored = dict(gradebook.db.execute(query.filter_by(assignment_id=assignment.id)).all())
+    due = due_dates(gradebook, assignment.name, found, groups)
+    for student, card in found.items():
+        card.due, work = due.get(student), card.handed_in
+        if student in stored:
+            card.timestamp = card.timestamp or (work and work.timestamp) or stored[student]
+        if card.timestamp and card.due and not card.cause:
+            card.seconds_late = max(0, (card.timestamp - card.due).total_seconds())
+
+
+def _add_penalties(
+    course: Course, gradebook: api.Gradebook, name: str, cards: list[Scorecard]
+) -> None:
+    """On the marks as they are now. In a group, each member spends free days of their own."""
     rule = LateRule(course)
-    rows = gradebook.db.execute(select(SUBMISSIONS).filter_by(assignment_id=assignment.id)).all()
-    rows = [row for row in rows if row.student_id in found]
-    granted = {row.student_id: row.extension for row in rows} | extra_time(gradebook, assignment)
-    for group in groups:  # they hand in together, so the longest extension is everyone's
-        longest = max(granted.get(student) or timedelta() for student in group.members)
-        granted |= dict.fromkeys(group.members, longest)
-    for row in rows:
-        card = found[row.student_id]
-        work = card.handed_in
-        card.timestamp = card.timestamp or (work and work.timestamp) or row.timestamp
-        if card.cause or card.timestamp is None or assignment.duedate is None:
-            continue
-        due = assignment.duedate + (granted[row.student_id] or timedelta())
-        card.seconds_late = max(0, (card.timestamp - due).total_seconds())
+    both = [*cards, *(card.personal for card in cards if card.personal)]
+    late = [card for card in both if card.seconds_late and not card.cause]
+    left = rule.free_days_left(gradebook, name, {card.student for card in late})
+    for card in late:
+        card.free_days = min(left.get(card.student, 0), days_begun(card.seconds_late))
         scores: dict[str, float] = defaultdict(float)
         for cell in card.cells.values():
             scores[cell.notebook] += cell.score or 0
-        for notebook, score in scores.items() if card.seconds_late else ():
-            if (penalty := rule.penalty(row.student_id, score, card.seconds_late)) is not None:
-                card.penalties[notebook] = penalty
+        sender = card.work_of or card.student
+        card.penalties = {
+            notebook: penalty
+            for notebook, score in scores.items()
+            if (penalty := rule.penalty(sender, score, card.seconds_late, card.free_days))
+            is not None
+        }
 
 
 def _flag_identifiers(db: Any, name: str, found: list[Scorecard], students: dict[str, Any]) -> None:

@@ -10,6 +10,7 @@ from sqlalchemy import and_, select
 from pgmlab.assignment import Cell
 from pgmlab.errors import UserError
 from pgmlab.record.cell_score import CellScore
+from pgmlab.record.exemptions import withdrawn
 from pgmlab.record.gradebook import transaction
 from pgmlab.record.history import Author, log_change
 from pgmlab.record.recorder import COMMENTS, GRADES, STUDENTS, SUBMISSIONS
@@ -69,7 +70,7 @@ class Sheet:
         # nbgrader keeps a written answer as two cells: one is scored, the other takes the comment.
         takes_comments = stored.notebook.solution_cells + stored.notebook.task_cells
         self._comment_cell = next((c.id for c in takes_comments if c.name == cell.name), None)
-        self._db = gradebook.db
+        self._db, self._withdrawn = gradebook.db, withdrawn(gradebook)
         query = select(STUDENTS, members.c.group_name).filter(
             members.c.student == STUDENTS.c.id, members.c.assignment == assignment
         )
@@ -148,6 +149,9 @@ class Sheet:
         listed += [self.rubric.question] if needs_review else []
         self._db.execute(results.update().filter_by(**key).values(under_review=listed))
 
+    def _has_left(self, row: Any) -> bool:
+        return row.student_id in self._withdrawn and row.group_name is None
+
     def _answer(self, row: Any) -> StudentAnswer:
         question, result = self.rubric.question, row.result or {}
         cell = CellScore.stored(
@@ -183,7 +187,7 @@ class Sheet:
             cell=cell,
             # Grading scores a written answer only when there is none.
             is_blank=self.cell.role == "manual" and row.auto_score is not None,
-            counts=not row.is_set_aside and not result.get("cause"),
+            counts=not (row.is_set_aside or result.get("cause") or self._has_left(row)),
             referral=next(referrals, ""),
         )
 

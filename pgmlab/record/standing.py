@@ -1,7 +1,7 @@
 """Where a student, or their group, stands for handing in: the dates, and the work that counts."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from enum import Enum, auto
 from typing import Any
 
@@ -9,16 +9,13 @@ from nbgrader import api
 from sqlalchemy import select
 
 from pgmlab.course.folder import Course
-from pgmlab.intake.files import TIMESTAMP
 from pgmlab.record.attempts import Attempt, about_to_count, attempts_of
-from pgmlab.record.dates import parse_utc
 from pgmlab.record.deadlines import released
-from pgmlab.record.extensions import extra_time
 from pgmlab.record.groups import Group
-from pgmlab.record.lateness import LateRule
+from pgmlab.record.lateness import LateRule, due_dates
 from pgmlab.record.publications import closing_date
 from pgmlab.record.recorder import SUBMISSIONS
-from pgmlab.record.submitted import exchange_file
+from pgmlab.record.submitted import submitted_at
 from pgmlab.record.tables.people import extensions, members, returns
 from pgmlab.record.tables.site import publications
 
@@ -64,12 +61,14 @@ class Standing:
 
 def standing_of(course: Course, gradebook: api.Gradebook, name: str, student: str) -> Standing:
     group = group_of(gradebook, name, student)
-    due, is_extended = _due(gradebook, name, group.members)
+    due = due_dates(gradebook, name, [student], [group]).get(student)
     returned = select(returns.c.returned_at).filter_by(assignment=name).order_by("returned_at")
     is_returned = gradebook.db.scalar(returned.filter_by(student=student)) is not None
     to_team = gradebook.db.scalar(returned.where(returns.c.student.in_(group.members)).limit(1))
     ends = [closing_date(gradebook, name), gradebook.db.scalar(returned.limit(1))]
-    if due and is_extended:  # the instructor's word to them outlasts both
+    if (
+        due and due != released(gradebook, name).duedate
+    ):  # the instructor's word to them outlasts both
         ends = [end and max(end, due) for end in ends]
     closes_at = min(filter(None, [*ends, to_team]), default=None)
 
@@ -77,7 +76,7 @@ def standing_of(course: Course, gradebook: api.Gradebook, name: str, student: st
     if counted := about_to_count(gradebook, name, group.members):
         has_work, moment = True, counted.arrived_at
     else:
-        has_work, moment = _submitted_at(course, name, group)
+        has_work, moment = submitted_at(course, name, group.members, group.taken)
         same = attempts_of(gradebook, name, group.members, arrived_at=moment) if moment else []
         counted = next(iter(same), None)
     return Standing(name, student, group, due, closes_at, is_returned, counted, has_work, moment)
@@ -113,31 +112,6 @@ def greatest_penalty(
     """What full marks would lose if they were handed in at this moment, and what full marks are."""
     rule, late = LateRule(course), standing.seconds_late(moment)
     scores = [nb.max_score for nb in released(gradebook, standing.assignment).notebooks]
-    lost = [rule.penalty(standing.student, score, late) or 0 for score in scores if late]
+    free = sum(rule.free_days_left(gradebook, standing.assignment, [standing.student]).values())
+    lost = [rule.penalty(standing.student, score, late, free) or 0 for score in scores if late]
     return sum(lost), sum(scores)
-
-
-def _due(gradebook: api.Gradebook, name: str, team: list[str]) -> tuple[datetime | None, bool]:
-    """A group hands in together, so the longest extension is everyone's."""
-    assignment = released(gradebook, name)
-    if assignment.duedate is None:
-        return None, False
-    query = select(SUBMISSIONS.c.student_id, SUBMISSIONS.c.extension)
-    query = query.filter_by(assignment_id=assignment.id).where(SUBMISSIONS.c.student_id.in_(team))
-    granted = dict(gradebook.db.execute(query).all()) | extra_time(gradebook, assignment)
-    longest = max(granted.get(student) or timedelta() for student in team)
-    return assignment.duedate + longest, bool(longest)
-
-
-def _submitted_at(course: Course, name: str, group: Group) -> tuple[bool, datetime | None]:
-    """Whether submitted/ holds work of theirs, and the time of the work that a scorecard takes."""
-    times: dict[str, datetime | None] = {}
-    for member in group.members:
-        if (folder := course.submitted(member, name)).is_dir():
-            text = exchange_file(folder, TIMESTAMP).decode("utf-8-sig", errors="replace")
-            try:
-                times[member] = parse_utc(text.strip() or None)
-            except ValueError:
-                times[member] = None
-    earliest = min(filter(None, times.values()), default=None)
-    return bool(times), times.get(group.taken, earliest)

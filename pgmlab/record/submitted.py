@@ -36,6 +36,22 @@ def handed_in(
     }
 
 
+def submitted_at(
+    course: Course, name: str, team: Collection[str], taken: str = ""
+) -> tuple[bool, datetime | None]:
+    """Whether submitted/ holds work of theirs, and the time of the work that a scorecard takes."""
+    times: dict[str, datetime | None] = {}
+    for member in team:
+        if (folder := course.submitted(member, name)).is_dir():
+            text = exchange_file(folder, TIMESTAMP).decode("utf-8-sig", errors="replace")
+            try:
+                times[member] = parse_utc(text.strip() or None)
+            except ValueError:
+                times[member] = None
+    earliest = min(filter(None, times.values()), default=None)
+    return bool(times), times.get(taken, earliest)
+
+
 def submission_version(folder: Path) -> str:
     parts = []
     try:

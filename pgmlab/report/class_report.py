@@ -17,7 +17,7 @@ def class_report(course: Course, names: Sequence[str]) -> str:
     with open_gradebook(course) as gradebook:
         found = {name: scorecards(course, gradebook, name) for name in names}
     graded = {name: [s for s in found[name] if s.score is not None] for name in names}
-    active = [name for name in names if any(s.status != "missing" for s in found[name])]
+    active = [name for name in names if any(s.has_work for s in found[name])]
     return render(
         "class_report.html.j2",
         names=names,

@@ -36,6 +36,21 @@ def as_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
     return text.getvalue().encode()
 
 
+def as_xlsx(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
+    import openpyxl  # slow to import, and seldom needed
+
+    workbook = openpyxl.Workbook()
+    sheet = workbook.active
+    for row in [header, *rows]:
+        sheet.append([None if value == "" else value for value in row])
+    for cell in (cell for row in sheet.iter_rows() for cell in row if cell.data_type in "fe"):
+        cell.data_type = "s"  # a name is text, even if it looks like a formula
+    sheet.freeze_panes = "B2"
+    content = io.BytesIO()
+    workbook.save(content)
+    return content.getvalue()
+
+
 def marks_as_csv(found: Iterable[Scorecard]) -> bytes:
     rows = (
         [s.student, s.assignment, s.status, _number(s.score), _number(s.max_score)] for s in found

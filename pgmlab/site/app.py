@@ -19,12 +19,20 @@ from pgmlab.record.accounts import Role
 from pgmlab.record.attempt_files import MOST_FILES
 from pgmlab.record.gradebook import GradebookUnusable
 from pgmlab.report.verdicts import COURSE_FAULT
-from pgmlab.site import api, marking, people, signin, staff, student, words
+from pgmlab.site import api, marking, people, signin, staff, student, term, words
 from pgmlab.site.access import check_access, csrf
 from pgmlab.site.state import Site, site
 from pgmlab.workflow.attempts import CannotCount, StorageFull
 
-BLUEPRINTS = (signin.pages, student.pages, api.routes, staff.pages, people.pages, marking.pages)
+BLUEPRINTS = (
+    signin.pages,
+    student.pages,
+    api.routes,
+    staff.pages,
+    people.pages,
+    marking.pages,
+    term.pages,
+)
 KEY_FILE = ".pgmlab-site-key"
 HEADERS = {
     "Content-Security-Policy": (

@@ -35,6 +35,7 @@ from pgmlab.workflow.publishing import close_at, publish_on_site
 from pgmlab.workflow.release import release
 from pgmlab.workflow.similar import compare
 from pgmlab.workflow.status import overview
+from pgmlab.workflow.term import marked_assignments
 
 LONGEST_TOLD = 1500  # characters; a message waits in the session's cookie for the next page
 pages = Blueprint("staff", __name__, url_prefix="/staff")
@@ -175,7 +176,7 @@ def similar(name: str) -> Any:
 @pages.get("/assignments/<name>/marks.csv")
 @allow(Role.INSTRUCTOR)
 def export(name: str | None = None) -> Any:
-    names = [_known(name)] if name else site.course.assignments()
+    names = [_known(name)] if name else marked_assignments(site.course)
     cards = [card for one in names for card in scorecards(site.course, site.gradebook, one)]
     return replies.download(f"{name}-marks.csv" if name else "marks.csv", marks_as_csv(cards))
 

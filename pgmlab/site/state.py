@@ -1,5 +1,6 @@
 """What every request can reach, as `site`."""
 
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 
 from flask import current_app
@@ -13,6 +14,7 @@ from pgmlab.site.live_course import LiveCourse
 from pgmlab.site.queue import GradingQueue
 from pgmlab.site.regrading import Regrading
 from pgmlab.workflow.grade import Settings
+from pgmlab.workflow.new_term import NextTerm
 
 
 @dataclass
@@ -23,6 +25,7 @@ class Site:
     renderer: Pool  # turns students' notebooks into pages, under limits
     grading: Settings  # for grading a whole class
     regrading: Regrading = field(default_factory=Regrading)
+    next_term: "Future[NextTerm] | None" = None  # the last that was asked for
 
     @property
     def course(self) -> Course:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from pgmlab.course.folder import Course
 from pgmlab.errors import UserError
+from pgmlab.record.exemptions import withdrawn
 from pgmlab.record.gradebook import open_gradebook
 from pgmlab.record.students import DETAILS, Person
 from pgmlab.record.submission_store import Change
@@ -42,10 +43,12 @@ def import_class_list(course: Course, upload: Upload) -> Enrolment:
 
 
 def class_list(course: Course) -> list[Person]:
-    """In the order of their ids."""
+    """In the order of their ids, without those who have left."""
     with open_gradebook(course) as gradebook:
+        gone = withdrawn(gradebook)
         people = [
             Person(student.id, **{key: getattr(student, key) or "" for key in DETAILS})
             for student in gradebook.students
+            if student.id not in gone
         ]
     return sorted(people, key=lambda person: person.id)

@@ -42,7 +42,7 @@ def give_back(
         course.check_output(zip_to)
     done = Returned()
     for card in refresh_feedback(course, name):
-        if includes(card.student) and card.status != "missing":
+        if includes(card.student) and card.has_work:
             (done.held_back if unfinished(card) else done.ready).append(card)
     if not done.ready:
         return done
@@ -81,6 +81,6 @@ def unfinished(card: Scorecard) -> str:
         return why_not_graded(card)
     if card.cause and card.cause.calls_for_grading:
         return f"{why_not_graded(card)} Run `pgmlab grade {card.assignment}`."
-    if card.status != "missing" and not card.record:
+    if card.has_work and not card.record:
         return "It has no feedback yet. Run `pgmlab grade`."
     return ""

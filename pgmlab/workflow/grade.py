@@ -16,6 +16,7 @@ from pgmlab.judge.result import Result
 from pgmlab.judge.soundness import require_sound
 from pgmlab.notes import Note
 from pgmlab.progress import Progress, no_progress
+from pgmlab.record.exemptions import withdrawn
 from pgmlab.record.gradebook import open_gradebook
 from pgmlab.record.recorder import enrol
 from pgmlab.record.scorecard import Scorecard, scorecards
@@ -85,8 +86,11 @@ class _Grading:
             return outcome
         outcome.changes += follow_renamed_assignment(self.course, self.gradebook, self.name)
         outcome.changes += follow_renamed_students(self.course, self.gradebook, self.name, present)
-        outcome.scorecards = scorecards(self.course, self.gradebook, self.name, present)
-        due = [card.own for card in outcome.scorecards if self._is_due(card.own)]
+        # The work of one who has left may still count for their group.
+        cards = scorecards(self.course, self.gradebook, self.name, present, with_withdrawn=True)
+        gone = withdrawn(self.gradebook)
+        outcome.scorecards = [card for card in cards if card.student not in gone]
+        due = [c.own for c in cards if self._is_due(c.own) and (c.group or c.student not in gone)]
         if due:
             outcome.graded_now = {card.student for card in due}
             outcome.scores_before = {

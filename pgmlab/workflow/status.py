@@ -52,7 +52,7 @@ class AssignmentStatus:
 
     @property
     def handed_in(self) -> list[Scorecard]:
-        return [card for card in self.cards if card.status != "missing"]
+        return [card for card in self.cards if card.has_work]
 
     @property
     def has_begun(self) -> bool:

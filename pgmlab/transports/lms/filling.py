@@ -68,7 +68,7 @@ class Filler:
         """The number that came with the work is surest, so it leaves its student no other row."""
         senders, teams = self._collected_rows()
         students, taken = Students(self.gradebook), set(senders.values())
-        has_work = {card.student for card in cards if card.status != "missing"}
+        has_work = {card.student for card in cards if card.has_work}
         grouped = {card.student for card in cards if card.group}
         rows: dict[str, list[Listed]] = defaultdict(list)
         for listed in self.sheet.roster.people:
