@@ -95,13 +95,17 @@ def open_as(served, browser):
     faults, contexts = [], []
     expect.set_options(timeout=PATIENCE)
 
+    def is_error(said):
+        """Chromium itself asks for an icon where a page, such as the feedback, names none."""
+        return said.type == "error" and not said.location["url"].endswith("/favicon.ico")
+
     def open_as(id_, role=Role.STUDENT, **options):
         contexts.append(browser.new_context(ignore_https_errors=True, **options))
         contexts[-1].set_default_timeout(PATIENCE)
         page = contexts[-1].new_page()
         ours = (f"{served.url}/", "data:")
         page.on("request", lambda asked: asked.url.startswith(ours) or faults.append(asked.url))
-        page.on("console", lambda said: said.type == "error" and faults.append(said.text))
+        page.on("console", lambda said: is_error(said) and faults.append(said.text))
         page.on("pageerror", lambda error: faults.append(error))
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         page.token = new_token(served.course, id_, role)

@@ -2,6 +2,8 @@ import io
 import re
 import zipfile
 
+import pytest
+
 from pgmlab.record.accounts import Role
 from pgmlab.record.gradebook import open_gradebook
 from pgmlab.record.marking_requests import regrade_requests, reply_to_request
@@ -14,6 +16,7 @@ def sheet(text):
     return io.BytesIO(text.encode()), "list.csv"
 
 
+@pytest.mark.long
 def test_the_instructor_runs_a_week_without_a_terminal(site):
     name, instructor = write_assignment(site.course, "whole_week"), site.person(Role.INSTRUCTOR)
     here = f"/staff/assignments/{name}"
