@@ -8,7 +8,7 @@ from enum import Enum, auto
 
 from scipy import sparse
 
-from pgmlab.similar.reading import Kind, Unit, Work
+from pgmlab.similar.reading import Contents, Kind, Unit
 
 # How much of each kind, shared by two students alone, is worth a look by itself.
 ENOUGH = {Kind.CODE: 30, Kind.PROSE: 10, Kind.CONSTANT: 2, Kind.WRONG_OUTPUT: 1.6}
@@ -31,7 +31,7 @@ class Origin(Enum):
 class Author:
     name: str
     team: str  # the same for the members of one group
-    work: Work
+    work: Contents
     origin: Origin = Origin.CLASS
     identifiers: frozenset[str] = frozenset()  # those that are this student's own
 

@@ -61,7 +61,7 @@ class TypedNumbers:
 
 
 @dataclass
-class Work:
+class Contents:
     passages: list[Passage] = field(default_factory=list)
     units: list[Unit] = field(default_factory=list)
     identifier: str = ""
@@ -69,10 +69,10 @@ class Work:
     is_cut_short: bool = False
 
 
-def read_work(assignment: Assignment, source: Path | SubmittedFiles) -> Work:
+def read_work(assignment: Assignment, source: Path | SubmittedFiles) -> Contents:
     if isinstance(source, Path):
         source = (read_folder if source.is_dir() else read_file)(source, assignment.limits)
-    work, room = Work(), LONGEST_COMPARED
+    work, room = Contents(), LONGEST_COMPARED
     for passage in _passages(assignment, source):
         if len(passage.text) > room:
             work.is_cut_short = True
@@ -150,7 +150,7 @@ def _passages(assignment: Assignment, submission: SubmittedFiles) -> Iterator[Pa
             yield Passage(name, text, name.endswith(".py"))
 
 
-def _read_numbers(assignment: Assignment, work: Work) -> None:
+def _read_numbers(assignment: Assignment, work: Contents) -> None:
     assigned = {
         target.id: (index, statement.value)
         for index, passage in enumerate(work.passages)

@@ -18,7 +18,7 @@ from pgmlab.record.scorecard import Scorecard, scorecards
 from pgmlab.similar.fingerprints import Print, digest
 from pgmlab.similar.page import Comparison
 from pgmlab.similar.pairs import Author, Origin, similar_pairs
-from pgmlab.similar.reading import Kind, Unit, Work, given_prints, read_work
+from pgmlab.similar.reading import Contents, Kind, Unit, given_prints, read_work
 from pgmlab.text import identifier_key, printable
 
 MODEL = "model solution"
@@ -60,7 +60,7 @@ def _handed_in(cards: Sequence[Scorecard]) -> dict[Author, Path]:
         Author(
             card.student,
             f"group {card.group}" if card.group else f"student {card.student}",
-            Work(units=_wrong_outputs(card.own)),
+            Contents(units=_wrong_outputs(card.own)),
             identifiers=frozenset([identifier_key(card.student)]),
         ): card.own.handed_in.folder
         for card in cards
@@ -90,7 +90,9 @@ def _earlier(course: Course, against: Path, name: str) -> dict[Author, Path]:
     for folder in sorted(top.iterdir()):
         if (folder / name).is_dir():
             label = printable(f"{against.resolve().name}/{folder.name}")
-            found[Author(label, f"earlier {label}", Work(), Origin.EARLIER_TERM)] = folder / name
+            found[Author(label, f"earlier {label}", Contents(), Origin.EARLIER_TERM)] = (
+                folder / name
+            )
     return found
 
 

@@ -109,7 +109,11 @@ def test_the_demo_runs_from_a_wheel_whose_copy_of_the_course_students_cannot_rea
     def pgmlab(*arguments):
         return run("pgmlab", *arguments, cwd=tmp_path, PYTHONPATH=str(installed)).stdout
 
-    page = pgmlab("demo").split("feedback:\n")[1].split("\n")[0].strip()
+    told = pgmlab("demo")
+    assert "Worth a look: simulated-04 and simulated-17" in told
+    finals = [row["final"] for row in read_csv(tmp_path / "demo" / "final.csv")]
+    assert 15 < len([final for final in finals if final]) < 30
+    page = told.split("feedback:\n")[1].split("\n")[0].strip()
     assert Path(page).exists()
     rows = read_csv(tmp_path / "demo" / "marks.csv")
     assert len(rows) == 4 * 30
