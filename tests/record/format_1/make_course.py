@@ -8,12 +8,12 @@ from pathlib import Path
 
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+from pgmlab.marking.desk import Desk
+from pgmlab.marking.sheet import Sheet
 
 from pgmlab.course.folder import Course
 from pgmlab.course.source import read_source
-from pgmlab.marking.desk import Desk
 from pgmlab.marking.questions import find_question
-from pgmlab.marking.sheet import Sheet
 from pgmlab.record.gradebook import open_gradebook
 
 EX03 = "ex03_em_step"
