@@ -59,4 +59,6 @@ def _model_at(model: Any, path: tuple[Any, ...]) -> Any:
     for step in path:
         is_model = isinstance(model, type) and issubclass(model, BaseModel)
         model = model.model_fields[step].annotation if is_model else get_args(model)[-1]
+        if type(None) in get_args(model):  # a table that may be left out
+            model = get_args(model)[0]
     return model

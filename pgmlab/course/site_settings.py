@@ -19,6 +19,14 @@ class Ration(NamedTuple):
     period: timedelta
 
 
+class HubGroups(Section):
+    """`[site.hub]`: the groups of JupyterHub that give each role."""
+
+    students: list[str] = Field(min_length=1)
+    markers: list[str] = Field([])
+    instructors: list[str] = Field([])
+
+
 class SiteSettings(Section):
     title: str = "Coursework"
     url: str = ""  # as students reach it, through the reverse proxy
@@ -29,6 +37,7 @@ class SiteSettings(Section):
     projects: list[str] = Field(["project*"])
     upload_mb: float = Field(100, gt=0)
     storage_mb: float = Field(1000, gt=0)
+    hub: HubGroups | None = None
 
     @field_validator("url")
     @classmethod

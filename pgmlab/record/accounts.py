@@ -11,7 +11,8 @@ from sqlalchemy import ColumnElement, select
 from pgmlab.errors import UserError
 from pgmlab.record.exemptions import withdrawn
 from pgmlab.record.gradebook import transaction
-from pgmlab.record.recorder import STUDENTS
+from pgmlab.record.recorder import STUDENTS, enrol
+from pgmlab.record.students import Person, Students
 from pgmlab.record.submission_store import is_usable_id
 from pgmlab.record.tables.site import accounts, tokens
 
@@ -69,8 +70,7 @@ def student_account(gradebook: Gradebook, student: str) -> Account:
 
 def add_staff(gradebook: Gradebook, id_: str, role: Role) -> Account:
     """Or change the role of one who is there. It holds from their next request."""
-    if not is_usable_id(id_) or id_ != id_.strip():
-        raise UserError(f"{id_!r} cannot be an id. Use a username or an e-mail address.")
+    _require_usable(id_)
     with transaction(gradebook):
         if _is_enrolled(gradebook, id_):
             raise UserError(f"{id_} is a student. Give their staff account another id.")
@@ -79,6 +79,25 @@ def add_staff(gradebook: Gradebook, id_: str, role: Role) -> Account:
             {"role": role},
         )
         return _with_role(gradebook, id_, role)
+
+
+def vouched_account(gradebook: Gradebook, name: str, role: Role) -> Account:
+    """For one whose name and role come from a trusted source. A new student joins the class list.
+
+    It writes only when something has changed, as it is asked on every request.
+    """
+    id_ = name
+    if role is Role.STUDENT and not _is_enrolled(gradebook, name):
+        listed = Students(gradebook).find(Person(name))
+        id_ = listed.id if listed else name
+    if (known := find_account(gradebook, id_)) and known.role is role:
+        return known
+    if role is not Role.STUDENT:
+        return add_staff(gradebook, id_, role)
+    _require_usable(id_)
+    with transaction(gradebook):
+        enrol(gradebook, [id_])
+        return student_account(gradebook, id_)
 
 
 def remove_staff(gradebook: Gradebook, id_: str) -> None:
@@ -127,6 +146,11 @@ def end_access(gradebook: Gradebook, id_: str, *, for_good: bool) -> None:
     with transaction(gradebook):
         gradebook.db.execute(tokens.delete().filter_by(account=id_))
         gradebook.db.execute(accounts.update().filter_by(id=id_).values(change))
+
+
+def _require_usable(id_: str) -> None:
+    if not is_usable_id(id_) or id_ != id_.strip():
+        raise UserError(f"{id_!r} cannot be an id. Use a username or an e-mail address.")
 
 
 def _with_role(gradebook: Gradebook, id_: str, role: Role) -> Account:

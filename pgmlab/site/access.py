@@ -7,9 +7,17 @@ from typing import Any, TypeVar
 
 from flask import abort, current_app, g, request, session
 from flask_wtf.csrf import CSRFProtect
+from werkzeug.exceptions import Forbidden
 
 from pgmlab.limits import MB
-from pgmlab.record.accounts import Account, Purpose, Role, account_of_token, find_account
+from pgmlab.record.accounts import (
+    TOKEN_START,
+    Account,
+    Purpose,
+    Role,
+    account_of_token,
+    find_account,
+)
 from pgmlab.site.state import site
 
 View = TypeVar("View", bound=Callable[..., Any])
@@ -74,10 +82,26 @@ def check_access() -> None:
 
 
 def _account_of_bearer(token: str) -> Account | None:
+    # Any notebook can read its server's hub token, so that opens the students' API alone.
+    if site.hub and request.blueprint == "api" and not token.strip().startswith(TOKEN_START):
+        return site.hub.account_of(site.gradebook, site.settings.hub, token)
     purposes = list(Purpose) if request.blueprint == "api" else [Purpose.LINK]
     return account_of_token(site.gradebook, token, *purposes)
 
 
 def _account_of_session() -> Account | None:
-    account = find_account(site.gradebook, session["account"]) if "account" in session else None
+    if "hub_token" in session:
+        account = _account_at_hub(session["hub_token"])
+    else:
+        account = find_account(site.gradebook, session["account"]) if "account" in session else None
     return account if account and hmac.compare_digest(account.stamp, session["stamp"]) else None
+
+
+def _account_at_hub(token: str) -> Account | None:
+    """The hub is asked again, so the session ends with their groups, or with their login there."""
+    login = request.cookies.get("jupyterhub-session-id", "")
+    try:
+        return site.hub and site.hub.account_of(site.gradebook, site.settings.hub, token, login)
+    except Forbidden:
+        session.clear()  # or nobody else could sign in with this browser
+        raise

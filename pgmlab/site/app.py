@@ -19,13 +19,14 @@ from pgmlab.record.accounts import Role
 from pgmlab.record.attempt_files import MOST_FILES
 from pgmlab.record.gradebook import GradebookUnusable
 from pgmlab.report.verdicts import COURSE_FAULT
-from pgmlab.site import api, marking, people, signin, staff, student, term, words
+from pgmlab.site import api, hub_signin, marking, people, signin, staff, student, term, words
 from pgmlab.site.access import check_access, csrf
 from pgmlab.site.state import Site, site
 from pgmlab.workflow.attempts import CannotCount, StorageFull
 
 BLUEPRINTS = (
     signin.pages,
+    hub_signin.pages,
     student.pages,
     api.routes,
     staff.pages,
@@ -74,7 +75,9 @@ def create_app(state: Site) -> Flask:
         "lstrip_blocks": True,
     }
     app.jinja_env.filters |= words.FILTERS
-    app.context_processor(lambda: {"me": g.get("account"), "settings": site.settings})
+    app.context_processor(
+        lambda: {"me": g.get("account"), "settings": site.settings, "hub": site.hub}
+    )
     csrf.init_app(app)
     app.before_request(check_access)
     app.after_request(_add_headers)
@@ -106,6 +109,8 @@ def _add_headers(response: Response) -> Response:
 
 
 def _refused(error: HTTPException) -> Any:
+    if error.code == 401 and (onward := hub_signin.to_the_hub()):
+        return onward
     if isinstance(error, CSRFError):
         return _problem("Nothing was done, as the page was out of date. Load it again.", 400)
     if isinstance(error, RequestEntityTooLarge):

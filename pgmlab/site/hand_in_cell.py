@@ -51,6 +51,10 @@ def _hand_in(site, assignment, notebook, other_notebooks, state):
             return json.load(reply)
 
     def token():
+        """A hub's token opens the student's server, so it goes only to sites that the hub names."""
+        named = [url.rstrip("/") for url in os.environ.get("PGMLAB_HUB_SITES", "").split()]
+        if site in named and os.environ.get("JUPYTERHUB_API_TOKEN"):
+            return os.environ["JUPYTERHUB_API_TOKEN"]
         if not state.get("token"):
             typed = os.environ.get("PGMLAB_TOKEN") or getpass.getpass("Your token, or your link: ")
             state["token"] = re.sub(r"[^\w-]", "", typed.rpartition("=")[2], flags=re.ASCII)
@@ -96,7 +100,7 @@ def _hand_in(site, assignment, notebook, other_notebooks, state):
             outcome = "It is handed in, but the result cannot be shown"
             follow(attempt)
     except urllib.error.HTTPError as error:
-        state["token"] = None if error.code in (401, 403) else state["token"]
+        state["token"] = None if error.code in (401, 403) else state.get("token")
         is_ours = error.headers.get_content_type() == "application/json"
         print(f"{outcome}: {json.load(error)['error'] if is_ours else error}")
     except OSError as error:

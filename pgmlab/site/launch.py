@@ -17,6 +17,7 @@ from pgmlab.record.attempt_files import clear_staging
 from pgmlab.record.gradebook import open_gradebook
 from pgmlab.record.publications import note_address
 from pgmlab.site.app import create_app
+from pgmlab.site.hub import hub_of
 from pgmlab.site.live_course import LiveCourse
 from pgmlab.site.queue import GradingQueue, Lane
 from pgmlab.site.serving import listen
@@ -40,7 +41,8 @@ def serve(root: Path, grading: Settings, port: int | None, tell: Callable[[str],
         tell(f"The site listens at {address}/")
         if settings.url:
             tell(f"Students reach it at {settings.url}/")
-        tell("`pgmlab links --out links.csv` writes everyone's link to sign in. Ctrl-C stops it.")
+        by_link = "`pgmlab links --out links.csv` writes everyone's link to sign in."
+        tell(f"{'People sign in through JupyterHub.' if state.hub else by_link} Ctrl-C stops it.")
         server.run()
         raise KeyboardInterrupt  # by which the pools end their workers, and do not wait for them
 
@@ -48,6 +50,7 @@ def serve(root: Path, grading: Settings, port: int | None, tell: Callable[[str],
 @contextlib.contextmanager
 def running_site(root: Path, grading: Settings) -> Iterator[Site]:
     live = LiveCourse(root)
+    hub = hub_of(live.settings())
     with contextlib.ExitStack() as stack:
         try:
             stack.enter_context(FileLock(root / LOCK_FILE, timeout=0))
@@ -64,7 +67,7 @@ def running_site(root: Path, grading: Settings) -> Iterator[Site]:
         queue = GradingQueue(live, gradebook)
         stack.callback(queue.stop)
         queue.start(lanes)
-        yield Site(live, gradebook, queue, renderer, grading)
+        yield Site(live, gradebook, queue, renderer, grading, hub)
 
 
 def _pool(root: Path, grading: Settings, workers: int) -> contextlib.AbstractContextManager[Grades]:

@@ -37,6 +37,8 @@ def sign_out() -> Any:
 @pages.route("/token", methods=["GET", "POST"])
 @allow(Role.STUDENT)
 def notebook_token() -> str:
+    if "hub_token" in session:  # such a token would outlast their place in the hub's group
+        abort(403, "On JupyterHub, the notebook needs no token. Elsewhere, upload your files here.")
     is_asked = request.method == "POST"
     token = new_token(site.gradebook, me().id, Purpose.NOTEBOOK) if is_asked else None
     return render_template("token.html.j2", token=token)

@@ -10,6 +10,7 @@ from werkzeug.local import LocalProxy
 from pgmlab.course.folder import Course
 from pgmlab.course.site_settings import SiteSettings
 from pgmlab.judge.pool import Pool
+from pgmlab.site.hub import Hub
 from pgmlab.site.live_course import LiveCourse
 from pgmlab.site.queue import GradingQueue
 from pgmlab.site.regrading import Regrading
@@ -24,6 +25,7 @@ class Site:
     queue: GradingQueue
     renderer: Pool  # turns students' notebooks into pages, under limits
     grading: Settings  # for grading a whole class
+    hub: Hub | None = None
     regrading: Regrading = field(default_factory=Regrading)
     next_term: "Future[NextTerm] | None" = None  # the last that was asked for
 

@@ -24,6 +24,7 @@ from pgmlab.site.handing_in import (
     receive,
 )
 from pgmlab.site.handouts import handout
+from pgmlab.site.hub_signin import to_the_hub
 from pgmlab.site.state import site
 
 LISTED = 20  # attempts on one page
@@ -34,7 +35,7 @@ pages = Blueprint("student", __name__)
 @public
 def home() -> Any:
     if g.account is None:
-        return render_template("signin.html.j2", other=None)
+        return to_the_hub() or render_template("signin.html.j2", other=None)
     if me().role is not Role.STUDENT:
         return redirect(url_for("marking.page" if me().role is Role.MARKER else "staff.home"))
     standings = [

@@ -19,7 +19,7 @@ from tests.support import EX03, read_csv
 from tests.transports.exchange.server import shared_server
 
 PATIENCE_SECONDS = 240
-# In the shared environment's etc/jupyter/. The first two are as in docs/jupyterhub.md.
+# In the shared environment's etc/jupyter/. The first two are as in docs/exchange.md.
 STUDENT_SETTINGS = {
     "jupyter_server_config.json": {
         "ServerApp": {

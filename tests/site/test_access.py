@@ -23,6 +23,7 @@ RULES = {
     "signin.with_token": ANYONE,
     "signin.sign_out": ANYONE - {"stranger"},
     "signin.notebook_token": STUDENTS,
+    "hub.callback": ANYONE,
     "student.home": ANYONE,
     "student.math_style": ANYONE,
     "student.assignment": STUDENTS,

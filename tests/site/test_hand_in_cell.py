@@ -2,6 +2,7 @@
 
 import ast
 import json
+import os
 import sys
 from types import SimpleNamespace
 
@@ -102,3 +103,15 @@ def test_a_refusal_is_told_and_a_wrong_token_is_forgotten(kernel, tmp_path, monk
         patch.setenv("PGMLAB_TOKEN", "pgm_wrong")
         assert "NOT handed in: This token is not valid." in hand_in(b"{}")
     assert "could not be graded" in hand_in(b"[]")
+
+
+@pytest.mark.parametrize("named", ["{site}/", "{site}0 {site}/services/pgmlab", ""])
+def test_a_hubs_token_goes_only_to_a_site_that_the_hub_names(
+    kernel, port, tmp_path, monkeypatch, named
+):
+    monkeypatch.setenv("JUPYTERHUB_API_TOKEN", os.environ["PGMLAB_TOKEN"])
+    monkeypatch.setenv("PGMLAB_TOKEN", "pgm_wrong")
+    monkeypatch.setenv("PGMLAB_HUB_SITES", named.format(site=f"http://127.0.0.1:{port}"))
+    kernel.run()
+    (tmp_path / f"{kernel.name}.ipynb").write_bytes(b"{}")
+    assert ("This token is not valid" in kernel.run()) == (named != "{site}/")

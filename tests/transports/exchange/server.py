@@ -1,6 +1,6 @@
 """A shared server in a temporary folder, with throwaway accounts that are removed again.
 
-As in docs/jupyterhub.md, everyone shares a Python without pgmlab, and the instructor has a
+As in docs/exchange.md, everyone shares a Python without pgmlab, and the instructor has a
 private copy of pgmlab.
 """
 
