@@ -100,6 +100,14 @@ def has_no_axis(e: Editor, call: ast.Call) -> bool:
     return name_of(call) in REDUCTIONS and not is_told
 
 
+def with_each_axis(e: Editor, call: ast.Call) -> Iterator[list[str]]:
+    """A reduction's arguments. Another axis often needs `keepdims` to change with it."""
+    operand = [] if is_method(e, call) else list(map(e, call.args[:1]))
+    others = [e.bare(k) for k in call.keywords if k.arg not in (*AXES, "keepdim", "keepdims")]
+    for axis, kept in itertools.product((0, -1, 1), ([], ["keepdims=True"])):
+        yield [*operand, *others, f"axis={axis}", *kept]
+
+
 def edits_of_call(e: Editor, call: ast.Call) -> Iterator[Edit]:
     name, function, given = name_of(call), e.bare(call.func), arguments_of(e, call)
 
@@ -112,8 +120,9 @@ def edits_of_call(e: Editor, call: ast.Call) -> Iterator[Edit]:
         yield called(swapped(given, *pair))
     if len(given) > 1 or is_method(e, call):
         yield from (called(given[:at] + given[at + 1 :]) for at in range(len(given)))
-    kept = ["keepdims=True"] if name in REDUCTIONS and not has_no_axis(e, call) else []
-    for option in (*OPTIONS.get(name, ()), *kept):
+    if name in REDUCTIONS and not has_no_axis(e, call):
+        yield from map(called, with_each_axis(e, call))
+    for option in OPTIONS.get(name, ()):
         if all(keyword.arg != option.partition("=")[0] for keyword in call.keywords):
             yield called([*given, option])
     if name in ("range", "arange"):
@@ -135,6 +144,31 @@ def edits_of_call(e: Editor, call: ast.Call) -> Iterator[Edit]:
     for keyword in call.keywords:
         if isinstance(keyword.value, ast.Constant) and keyword.arg == "reduction":
             yield from (e.edit(keyword.value, repr(other)) for other in ("sum", "mean", "none"))
+
+
+def edits_of_order(e: Editor, outer: ast.Call | ast.BinOp) -> Iterator[Edit]:
+    """Two steps are taken in the wrong order, as a sum before its square or its logarithm."""
+    inner = _operand(e, outer)
+    innermost = _operand(e, inner) if inner else None
+    if inner and innermost and ast.Call in (type(outer), type(inner)):
+        yield e.edit(outer, _on(e, inner, innermost, _on(e, outer, inner, e(innermost))))
+
+
+def _operand(e: Editor, step: ast.expr) -> ast.expr | None:
+    match step:
+        case ast.Call(ast.Attribute(owner)) if is_method(e, step):
+            return owner
+        case ast.Call(_, [first, *_]) if not isinstance(first, ast.Starred | ast.GeneratorExp):
+            return first
+        case ast.BinOp(left):
+            return left
+    return None
+
+
+def _on(e: Editor, step: ast.expr, operand: ast.expr, text: str) -> str:
+    """The step, taken on `text` in its operand's place."""
+    (start, end), (low, high) = e.span(step), e.span(operand)
+    return f"({e.source.text[start:low]}({text}){e.source.text[high:end]})"
 
 
 def edits_of_attribute(e: Editor, node: ast.Attribute) -> Iterator[Edit]:

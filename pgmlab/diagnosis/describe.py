@@ -1,6 +1,7 @@
 """Something true of a function's wrong results, seen in two draws."""
 
 import contextlib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,7 @@ from pgmlab.grading.functions import Property, SameAsReference
 from pgmlab.grading.relations import Relation, parts_by_case, relation_of
 from pgmlab.grading.work import Work
 
+NUMBER = re.compile(r"-?\d[\d.e+-]*")
 ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
 
 
@@ -45,7 +47,7 @@ def describe_results(
     if not got or (criterion.close.canonical and None not in got):
         return _of_form(subject, failed) or _of_share(outcomes)
     told: list[Description] = []
-    right = []
+    right, is_described = [], False
     for key, rights in parts_by_case(expected, expected).items():
         name = subject if key is None or len(got) == 1 else _name_of_part(criterion, key)
         part = _Part(name, [o.example for o in outcomes], got[key], rights, criterion.close)
@@ -53,10 +55,11 @@ def describe_results(
             right.append(name)
         elif in_both_draws([outcomes[at] for at in wrong]) and (found := part.describe()):
             told.append(found)
+            is_described = True
         elif key is not None:
-            told.append(Description("", False))
-    sentences = [f"{name} is right." for name in right[:3]] + [d.text for d in told[:3] if d.text]
-    if not sentences:
+            told.append(Description(f"{name} is wrong.", False))
+    sentences = [f"{name} is right." for name in right[:3]] + [d.text for d in told[:3]]
+    if not (right or is_described):
         return _of_share(outcomes)
     return Description(" ".join(sentences), all(found.is_exact for found in told))
 
@@ -83,19 +86,25 @@ def describe_check(
             errors.append(wrong)
     first, second = errors
     if isinstance(first, Outside) and isinstance(second, Outside) and first.what == second.what:
-        return Description(f"This is off in both of two fresh trials. {first.what}.")
+        return Description(f"Two fresh trials both fail on this. {first.what}.")
     return _of_error(first, criterion.answer, code) if _is_like(first, second) else None
 
 
 def _is_like(error: Wrong, other: Wrong | None) -> bool:
     if isinstance(error, Crashed) and isinstance(other, Crashed):
         return (error.kind, error.line) == (other.kind, other.line)
-    return type(error) is type(other) and error.args == getattr(other, "args", ())
+    wordings = (NUMBER.sub("", _objection(one)) for one in (error, other or Wrong("")))
+    return type(error) is type(other) and len(set(wordings)) == 1
+
+
+def _objection(error: Wrong) -> str:
+    """Without the inputs that may follow it."""
+    return str(error).partition("\n")[0]
 
 
 def _of_error(error: Wrong, answer: str, code: Sequence[Source]) -> Description | None:
     if not isinstance(error, Crashed):
-        return Description(str(error))
+        return Description(_objection(error))
     kind = f"`{error.kind}`" if error.kind.isidentifier() else "an error"
     if not error.line:
         return Description(f"The test raises {kind} as it calls your function or uses its result.")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from pgmlab.diagnosis.calls import edits_of_attribute, edits_of_call
+from pgmlab.diagnosis.calls import edits_of_attribute, edits_of_call, edits_of_order
 from pgmlab.diagnosis.code import Source
 from pgmlab.diagnosis.editor import Edit, Editor, Rank, swapped
 from pgmlab.diagnosis.slips import common_slips
@@ -62,7 +62,8 @@ def likely_edits(source: Source, with_wraps: bool) -> list[Edit]:
 
 def remote_edits(source: Source, likely: list[Edit]) -> list[Edit]:
     editor = Editor(source)
-    found = [*_repeated(likely), *_wraps(editor, RARER_WRAPS, Rank.REMOTE), *_terms(editor)]
+    wraps = _wraps(editor, RARER_WRAPS, Rank.REMOTE)
+    found = [*_repeated(likely), *_variables_instead(editor), *wraps, *_terms(editor)]
     return _students_own(source, found)
 
 
@@ -81,8 +82,10 @@ def _changes(e: Editor) -> Iterator[Edit]:
         match node:
             case ast.BinOp():
                 yield from _of_operator(e, node)
+                yield from edits_of_order(e, node)
             case ast.Call():
                 yield from edits_of_call(e, node)
+                yield from edits_of_order(e, node)
             case ast.Attribute():
                 yield from edits_of_attribute(e, node)
             case ast.Subscript():
@@ -256,6 +259,15 @@ def _wraps(e: Editor, operations: str, rank: Rank) -> Iterator[Edit]:
             edit = e.edit(node, f"_edit.apply({e(node)})", rank)
             for operation in operations.split():
                 yield Edit(e.source, rank, edit.changes, edit.marked, True, operation)
+
+
+def _variables_instead(e: Editor) -> Iterator[Edit]:
+    """A value was worked out or written in, where one of the variables was meant."""
+    for node in e.nodes:
+        is_number = isinstance(node, ast.Constant) and type(node.value) in (int, float)
+        if is_number or (_is_value(e, node) and not isinstance(node, ast.Name)):
+            names = e.variables(node)[:NEAREST_NAMES]
+            yield from (e.edit(node, name, Rank.REMOTE) for name in names)
 
 
 def _terms(e: Editor) -> Iterator[Edit]:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from typing import Any
 
-from pgmlab.diagnosis.calls import arguments_of, has_no_axis, name_of
+from pgmlab.diagnosis.calls import arguments_of, has_no_axis, name_of, with_each_axis
 from pgmlab.diagnosis.editor import Edit, Editor, Rank
 
 # What is wrong, and a hint.
@@ -69,7 +69,5 @@ def _repairs(e: Editor, node: Any) -> Iterator[tuple[str, str]]:
         case ast.Call(function, [left, right]) if name_of(node) in ("dot", "matmul"):
             yield "flat_outer", f"_edit.outer({e(left)}, {e(right)})"
         case ast.Call(function) if has_no_axis(e, node):
-            for axis in (0, -1, 1):
-                for kept in ("",) if node.keywords else ("", ", keepdims=True"):
-                    given = ", ".join([*arguments_of(e, node), f"axis={axis}{kept}"])
-                    yield "no_axis", f"{e.bare(function)}({given})"
+            for arguments in with_each_axis(e, node):
+                yield "no_axis", f"{e.bare(function)}({', '.join(arguments)})"

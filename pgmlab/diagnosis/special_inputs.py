@@ -99,7 +99,8 @@ def _variants(example: Example, at: int) -> dict[str, Example]:
 def _special_values(value: Any) -> Iterator[tuple[str, Any]]:
     """The widest condition first, as it says the most."""
     if isinstance(value, float | int) and not isinstance(value, bool):
-        yield from ((f"{{}} is {number}", type(value)(number)) for number in (1, 0))
+        yield "{} is 1", type(value)(1)
+        yield from [("{} is 0", 0.0)] if isinstance(value, float) else ()
     if not isinstance(value, np.ndarray) or not value.size or not value.ndim:
         return
     if value.dtype.kind != "f":

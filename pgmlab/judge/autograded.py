@@ -75,6 +75,7 @@ def _outputs(rebuilt: RebuiltCell, judge: NotebookJudge) -> list[dict[str, Any]]
     if rebuilt.original and rebuilt.original.role == "test" and rebuilt.original.points:
         mark = judge.marks[rebuilt.original]
         verdict = [f"{mark.status.replace('_', ' ').capitalize()}: {mark.title}", mark.message]
+        verdict += [f"Marked: {mark.excerpt[1]}"] if mark.excerpt else []
         printed = "\n".join(filter(None, [*verdict, mark.hint, mark.example]))
     outputs: list[dict[str, Any]] = [
         {"output_type": "stream", "name": name, "text": text}
