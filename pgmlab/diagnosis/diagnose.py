@@ -55,7 +55,7 @@ class Diagnoser:
             assert isinstance(criterion, Property)
             found = describe_check(criterion, work, self.seed, own)
         self.descriptions[criterion] = found
-        return found and Diagnosis("described", found.text, place=found.place)
+        return Diagnosis("described", found.text, place=found.place) if found else None
 
     def is_worth_a_search(self, criterion: OnFunction) -> bool:
         """An edit that passes means nothing, unless the code as it is fails on both draws."""
@@ -129,12 +129,11 @@ def _pointing(edits: list[Edit], name: str, described: Description | None) -> Di
     first, *rivals = list(lines)[:MOST_LINES]
     spans = [edit.marked for edit in lines[first] if edit.rank == best.rank]
     place = best.source.place((min(start for start, _ in spans), max(end for _, end in spans)))
-    message = f"Look at {first}."
-    if rivals:
-        message += f" The slip could also be on {' or '.join(rivals)}."
-    if best.rank == Rank.COMMON and not rivals:
-        what, hint = TOLD[best.slip]
-        return Diagnosis("named", f"{message} {what}", hint, place)
+    what, hint = TOLD.get(best.slip, ("", ""))
+    also = f"The slip could also be on {' or '.join(rivals)}." if rivals else ""
+    message = " ".join(filter(None, [f"Look at {first}.", what, also]))
+    if best.slip:
+        return Diagnosis("named", message, hint, place)
     hint = "One small change to the marked code makes it right on every example."
     if best.rank == Rank.REMOTE and len(best.changes) > 1:
         hint = "One small change makes it right, if it is made in more than one place."

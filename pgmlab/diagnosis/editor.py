@@ -41,6 +41,10 @@ class Edit:
         return text
 
     @property
+    def line(self) -> tuple[Source, int]:
+        return self.source, self.source.text.count("\n", 0, self.marked[0])
+
+    @property
     def standing_alone(self) -> str:
         """For use beside another edit."""
         return self.text.replace("_edit.apply(", f"_edit.{self.operation}(")
@@ -119,7 +123,7 @@ class Editor:
         statement = node
         while not isinstance(statement, ast.stmt):
             statement = self.parents[statement]
-        last = node.lineno if hasattr(statement, "body") else statement.end_lineno
+        last = node.lineno if hasattr(statement, "body") else statement.end_lineno or 0
         return [name for name, line in reversed(self.bound_at.items()) if line <= last]
 
     def is_variable(self, node: ast.AST) -> bool:

@@ -52,12 +52,13 @@ NEAREST_NAMES = 10  # other variables that are tried in a variable's place, or a
 MOST_REPEATS = 6
 
 
-def likely_edits(source: Source, with_wraps: bool) -> list[Edit]:
+def changing_edits(source: Source) -> list[Edit]:
     editor = Editor(source)
-    found = [*common_slips(editor), *_changes(editor)]
-    return _students_own(
-        source, found + list(_wraps(editor, WRAPS, Rank.WRAPPED) if with_wraps else ())
-    )
+    return _students_own(source, [*common_slips(editor), *_changes(editor)])
+
+
+def wrapping_edits(source: Source) -> list[Edit]:
+    return _students_own(source, list(_wraps(Editor(source), WRAPS, Rank.WRAPPED)))
 
 
 def remote_edits(source: Source, likely: list[Edit]) -> list[Edit]:

@@ -61,9 +61,9 @@ def _exact(pairs: list[Pair], close: Close) -> Iterator[str]:
         sizes = [pair.quantities.get(name, np.nan) for pair in pairs]
         if len(set(sizes)) < 2:
             continue
-        for words, change in _with_a_quantity(name).items():
+        for words, scaled in _with_a_quantity(name).items():
             if all(
-                close.matches(pair.got, change(pair.right, np.float64(value)))
+                close.matches(pair.got, scaled(pair.right, np.float64(value)))
                 for pair, value in zip(pairs, sizes, strict=True)
             ):
                 yield words
@@ -115,7 +115,7 @@ def _rearranged_or_rescaled(pairs: list[Pair], several: list[Pair], close: Close
 
 def _factor(pair: Pair, axis: int | None) -> Array:
     product, norm = (np.sum(x * pair.right, axis, keepdims=True) for x in (pair.got, pair.right))
-    return product / norm
+    return np.asarray(product / norm)
 
 
 def _regions(pairs: list[Pair]) -> Iterator[str]:

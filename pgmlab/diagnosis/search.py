@@ -1,13 +1,14 @@
 """Find the edits under which a function passes all its deterministic criteria, on two draws."""
 
 import contextlib
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from pgmlab.diagnosis.code import Source
 from pgmlab.diagnosis.editor import Edit, as_sent
-from pgmlab.diagnosis.edits import likely_edits, remote_edits
+from pgmlab.diagnosis.edits import changing_edits, remote_edits, wrapping_edits
 from pgmlab.diagnosis.examples import DRAWS, Example, Outcome, examples_of
 from pgmlab.diagnosis.inside.trying import under_each_edit
 from pgmlab.grading.criterion import NotAttempted, Wrong
@@ -17,7 +18,7 @@ from pgmlab.grading.inside.calls import directly
 from pgmlab.grading.work import Bound, Helper, Work
 from pgmlab.sandbox import wire
 
-MOST_EDITS = 4000  # in each of the two rounds
+MOST_EDITS = 4000  # in each of the three rounds
 MOST_CHECKED = 600  # by a `check`, which takes trips to the sandbox for every edit
 MOST_STATEMENTS = 12
 
@@ -68,14 +69,18 @@ class Search:
     failures: Sequence[Outcome]  # of the code as it is
 
     def repairs(self, code: Sequence[Source], is_edge_only: bool) -> list[Edit]:
-        """Every edit that passes, from the first round that has one. The likeliest come first."""
+        """The edits that pass, the likeliest first. Each line that has one is among them."""
         editable = [source for source in code[:MOST_STATEMENTS] if source.is_editable]
-        # Where ordinary inputs come out right, no operation or term can be missing.
-        likely = {source: likely_edits(source, not is_edge_only) for source in editable}
-        found = self.passing([edit for edits in likely.values() for edit in edits])
-        if found or is_edge_only:
+        tried = {source: changing_edits(source) for source in editable}
+        found = self.passing([edit for edits in tried.values() for edit in edits])
+        if is_edge_only:  # ordinary inputs come out right, so no operation or term is missing
             return found
-        return self.passing([e for pair in likely.items() for e in remote_edits(*pair)])
+        lines = {edit.line for edit in found}
+        wraps = {source: wrapping_edits(source) for source in editable}
+        found += self.passing([e for edits in wraps.values() for e in edits if e.line not in lines])
+        return found or self.passing(
+            [edit for s in editable for edit in remote_edits(s, tried[s] + wraps[s])]
+        )
 
     def passing(self, edits: list[Edit]) -> list[Edit]:
         edits = sorted(edits, key=lambda edit: edit.rank)[:MOST_EDITS]
@@ -93,10 +98,12 @@ class Search:
         )
 
     def _examples(self) -> list[Example]:
-        """The smallest failure comes first, as it turns nearly every edit down."""
+        """Failures take turns with the rest, so that most edits are out after the first two."""
         compared = [c for c in self.criteria if isinstance(c, SameAsReference)]
-        rest = [one for d in DRAWS for c in compared for one in examples_of(c, self.seed, d)]
-        return list(dict.fromkeys([*(failure.example for failure in self.failures), *rest]))
+        every = [one for d in DRAWS for c in compared for one in examples_of(c, self.seed, d)]
+        failed = dict.fromkeys(failure.example for failure in self.failures)
+        turns = itertools.zip_longest(failed, (one for one in every if one not in failed))
+        return [example for turn in turns for example in turn if example]
 
     def _meeting(self, example: Example, edits: list[Any]) -> list[Any]:
         if not edits:
