@@ -58,7 +58,7 @@ def collapsed_cell(notebook: NotebookNode, name: str, text: str) -> NotebookNode
         "jupyter": {"source_hidden": True},
         "nbgrader": {"grade_id": name, "schema_version": 3, **flags},
     }
-    cell = {"cell_type": "code", "execution_count": None, "outputs": [], "id": name}
+    cell: dict = {"cell_type": "code", "execution_count": None, "outputs": [], "id": name}
     if notebook.nbformat_minor < 5:  # cells had no ids
         del cell["id"]
     return from_dict(cell | {"metadata": metadata, "source": text})

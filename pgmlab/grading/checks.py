@@ -17,7 +17,7 @@ from pgmlab.grading.work import Answer, Bound, Helper
 LEVELS = np.array([0.002, 0.01, 0.03, 0.07, 0.15, 0.25, 0.35, 0.5])
 LEVELS = np.union1d(LEVELS, 1 - LEVELS)
 OTHER_GENERATORS = 3
-Events = tuple[Array, Array]  # whether each event holds in each draw, and its probability
+Events = tuple[np.ndarray, Array]  # whether each event holds in each draw, and its probability
 
 
 def require_law(draws: Any, law: Any, n: int, risk: float = 1e-6, what: str = "The draws") -> None:
@@ -41,7 +41,8 @@ def require_law(draws: Any, law: Any, n: int, risk: float = 1e-6, what: str = "T
 
     # Two neighbours both fall in the most even event as often as independent draws would.
     even = int(np.abs(exact - 0.5).argmin())
-    pairs, both = events[even, : n // 2 * 2].reshape(-1, 2).all(axis=1), exact[even] ** 2
+    pairs = np.asarray(events[even, : n // 2 * 2].reshape(-1, 2).all(axis=1))
+    both = exact[even] ** 2
     each = risk / (len(exact) + 1)
     margins = bernstein_margin(exact * (1 - exact), 1, n, each)
     require_within(events.mean(axis=1), exact, margins, f"{what}: the share in some region")

@@ -56,7 +56,7 @@ def read_upload(files: Iterable[tuple[str, IO[bytes]]]) -> Upload:
         raise UserError(f"'{both.pop()}' is the name of both a file and a folder.")
     digests, blocks = {}, len(folders)
     for name, stream in sorted(streams.items()):
-        digests[name] = hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+        digests[name] = hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
         blocks += stream.seek(0, os.SEEK_END) // BLOCK + 1
     return Upload(streams, digests, blocks * BLOCK)
 

@@ -73,6 +73,7 @@ def standing_of(course: Course, gradebook: api.Gradebook, name: str, student: st
     closes_at = min(filter(None, [*ends, to_team]), default=None)
 
     # The wish is read first: it is forgotten only once its files are in submitted/.
+    moment: datetime | None
     if counted := about_to_count(gradebook, name, group.members):
         has_work, moment = True, counted.arrived_at
     else:

@@ -59,7 +59,7 @@ def submission_version(folder: Path) -> str:
             parts.append(entry.path.encode())
             if not entry.obstacle and entry.size <= LARGEST_HASHED:
                 with entry.open() as stream:
-                    parts.append(hashlib.file_digest(stream, "sha256").digest())  # type: ignore[arg-type]
+                    parts.append(hashlib.file_digest(stream, "sha256").digest())  # type: ignore[call-overload]
     except (OSError, Unreadable) as error:  # grading will meet it too, and tell
         parts.append(ascii(error).encode())
     return digest(parts)

@@ -90,7 +90,8 @@ class EarlyFeedback:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "EarlyFeedback":
-        return cls(**data | {"criteria": [EarlyLine(**line) for line in data["criteria"]]})
+        data = data | {"criteria": [EarlyLine(**line) for line in data["criteria"]]}
+        return cls(**data)
 
     def as_text(self) -> str:
         parts = [f"{self.assignment}: {self.summary}"]

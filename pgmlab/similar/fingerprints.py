@@ -123,8 +123,8 @@ def _tokens(node: Any, names: dict[str, str]) -> list[str]:
             keywords = sorted(keywords, key=lambda keyword: keyword.arg or "")
             return ["(", *_tokens([function, *arguments, *keywords], names), ")"]
         case ast.keyword(name, value):
-            first, *rest = _tokens(value, names)
-            return [f"{name}={first}", *rest]
+            head, *rest = _tokens(value, names)
+            return [f"{name}={head}", *rest]
         case ast.Attribute(value, attribute):
             return [*_tokens(value, names), f".{attribute}"]
         case ast.AnnAssign(target, _, value) if value:

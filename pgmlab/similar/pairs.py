@@ -175,7 +175,7 @@ def _same_numbers(authors: Sequence[Author]) -> Iterator[tuple[tuple[int, int], 
         for name, numbers in author.work.numbers.items():
             if _telling(numbers.typed):
                 holders[name, numbers.typed].append((index, numbers.right))
-    shared = defaultdict(dict[str, tuple[float, ...]])
+    shared: dict[tuple[int, int], dict[str, tuple[float, ...]]] = defaultdict(dict)
     for (name, typed), found in holders.items():
         if len({right for _, right in found}) <= MOST_BORROWERS and len(found) <= MOST_SHARERS:
             for (i, mine), (j, theirs) in itertools.combinations(found, 2):

@@ -1,5 +1,5 @@
 # @title Hand in: run this cell, save the notebook, and run this cell again.
-def _hand_in(site, assignment, notebook, other_notebooks, state):
+def _hand_in(site: str, assignment: str, notebook: str, other_notebooks: list, state: dict) -> None:
     import getpass
     import json
     import os
@@ -11,19 +11,22 @@ def _hand_in(site, assignment, notebook, other_notebooks, state):
     import uuid
     from pathlib import Path
 
-    def saved_file():
+    def saved_file() -> "Path | None":
         """Jupyter names the file that the kernel was started for."""
         names = [Path(os.environ.get("JPY_SESSION_NAME", notebook)).name, notebook]
         return next((Path(name) for name in names if Path(name).is_file()), None)
 
-    def on_screen():
+    def on_screen() -> bytes:
         """Colab hands over the notebook as it is shown, saved or not."""
-        reply = colab._message.blocking_request("get_ipynb", request="", timeout_sec=60)
+        reply = sys.modules["google.colab"]._message.blocking_request(
+            "get_ipynb", request="", timeout_sec=60
+        )
         return json.dumps(reply["ipynb"]).encode()
 
-    def beside(content):
+    def beside(content: bytes) -> dict:
         """The modules that the work imports, and its documents."""
-        files, text = {}, content.decode(errors="replace")
+        files: dict = {}
+        text = content.decode(errors="replace")
         modules = [*Path().glob("*.py"), *Path().glob("[!.]*/*.py")]
         while used := [p for p in modules if re.search(rf"\b{module_name(p)}\b", text)]:
             modules = [path for path in modules if path not in used]
@@ -32,11 +35,11 @@ def _hand_in(site, assignment, notebook, other_notebooks, state):
         reports = [p for p in Path().glob("*.pdf") if re.search("report|rapport", p.name.lower())]
         return files | {path.name: path.read_bytes() for path in reports}
 
-    def module_name(path):
+    def module_name(path: Path) -> str:
         name = re.escape(path.parts[0].removesuffix(".py"))
         return rf"(?:import|from)\s[\w., ]*?\b{name}"
 
-    def ask(path, token, files=None):
+    def ask(path: str, token: str, files: "dict | None" = None) -> dict:
         boundary, body = uuid.uuid4().hex, b""
         for name, content in (files or {}).items():
             quoted = name.replace('"', "%22")
@@ -50,7 +53,7 @@ def _hand_in(site, assignment, notebook, other_notebooks, state):
         with urllib.request.urlopen(request, timeout=180) as reply:
             return json.load(reply)
 
-    def token():
+    def token() -> str:
         """A hub's token opens the student's server, so it goes only to sites that the hub names."""
         named = [url.rstrip("/") for url in os.environ.get("PGMLAB_HUB_SITES", "").split()]
         if site in named and os.environ.get("JUPYTERHUB_API_TOKEN"):
@@ -60,14 +63,14 @@ def _hand_in(site, assignment, notebook, other_notebooks, state):
             state["token"] = re.sub(r"[^\w-]", "", typed.rpartition("=")[2], flags=re.ASCII)
         return state["token"]
 
-    def send(files):
+    def send(files: dict) -> "dict | None":
         most = ask(f"assignments/{assignment}", token())["upload_mb"]
         if sum(map(len, files.values())) > most * 2**20:
             print(f"NOT handed in: the work is larger than {most:g} MB. Clear large outputs.")
             return None
         return ask(f"attempts/{assignment}", token(), files)
 
-    def follow(attempt):
+    def follow(attempt: dict) -> None:
         print(attempt["receipt"])
         until = time.monotonic() + 600
         while attempt["status"] != "done" and not attempt["waiting"] and time.monotonic() < until:
@@ -92,7 +95,7 @@ def _hand_in(site, assignment, notebook, other_notebooks, state):
         print("Save it (Ctrl+S), and run this cell again.")
         return
     del state["first"]
-    content = on_screen() if colab else path.read_bytes()
+    content = path.read_bytes() if path and not colab else on_screen()
     others = {name: Path(name).read_bytes() for name in other_notebooks if Path(name).is_file()}
     outcome = "NOT handed in"
     try:

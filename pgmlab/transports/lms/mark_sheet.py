@@ -49,7 +49,7 @@ class Refused(NamedTuple):
 
 
 class Column(NamedTuple):
-    index: int
+    at: int
     heading: str
     label: str  # the heading without its maximum
     maximum: float | None
@@ -154,7 +154,7 @@ def _is_question(column: Column, name: str) -> bool:
 
 
 def _has_marks(table: Table, column: Column) -> bool:
-    return any(MARK.fullmatch(row.text(column.index)) for row in table.rows)
+    return any(MARK.fullmatch(row.text(column.at)) for row in table.rows)
 
 
 def _one_total(table: Table, totals: list[Column], maximum: float) -> Column | None:
@@ -162,7 +162,7 @@ def _one_total(table: Table, totals: list[Column], maximum: float) -> Column | N
     fitting = fitting or [column for column in totals if column.maximum is None]
     if totals and not fitting:
         raise table.error(table.header, f"'{totals[0].heading}' is not out of {maximum:g}.")
-    if any(len({row.text(column.index) for column in fitting}) > 1 for row in table.rows):
+    if any(len({row.text(column.at) for column in fitting}) > 1 for row in table.rows):
         headings = " and ".join(f"'{column.heading}'" for column in fitting)
         raise table.error(table.header, f"{headings} may each be the mark. Keep one of them.")
     return next(iter(fitting), None)
@@ -172,7 +172,7 @@ def _add_up(table: Table, total: Column, questions: list[Column]) -> bool:
     """Otherwise the total is scaled, or the other numbers are no marks, and it stands alone."""
 
     def value(row: Row, column: Column) -> float:
-        return _number(mark[1]) if (mark := MARK.fullmatch(row.text(column.index))) else 0
+        return _number(mark[1]) if (mark := MARK.fullmatch(row.text(column.at))) else 0
 
     rows = [row for row in table.rows if value(row, total)]
     gaps = [abs(value(row, total) - sum(value(row, q) for q in questions)) for row in rows]
@@ -200,7 +200,7 @@ def _key(column: Column, questions: list[Column]) -> str:
 
 
 def _mark(row: Row, column: Column, maximum: float) -> float | None:
-    if not (text := row.text(column.index)):
+    if not (text := row.text(column.at)):
         return None
     most = maximum if column.maximum is None else column.maximum
     if not (mark := MARK.fullmatch(text)) or (mark[2] and _number(mark[2]) != most):
