@@ -17,13 +17,16 @@ def status(assignments: Assignments = None) -> None:
 
     Long lists are cut short, unless you name the assignment.
     """
-    from pgmlab.commands.status_text import status_text
+    from pgmlab.commands.status_text import status_text, unsent_lines
     from pgmlab.course.shipped import updatable
-    from pgmlab.workflow.status import overview
+    from pgmlab.workflow.status import overview, unsent_on_paper
 
     course = current_course()
     found = overview(course, course.assignments(assignments), in_full=bool(assignments))
     say(status_text(found, in_full=bool(assignments)))
+    for name, unsent in ({} if assignments else unsent_on_paper(course)).items():
+        if unsent:
+            say("\n  ".join([f"\n{name}, on paper:", *unsent_lines(unsent)]))
     say_what_has_no_source(course)
     if newer := [name for name in updatable(course) if name in {s.name for s in found}]:
         listed = ", ".join(newer) if len(newer) <= 3 else counted(len(newer), "assignment")

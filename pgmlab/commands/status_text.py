@@ -4,7 +4,8 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from pgmlab.report.wording import note_in_words, why_not_graded
+from pgmlab.record.lti_marks import Unsent
+from pgmlab.report.wording import note_in_words, why_not_graded, why_unsent
 from pgmlab.text import counted
 from pgmlab.workflow.status import AssignmentStatus, Step
 
@@ -50,7 +51,13 @@ def _lines(status: AssignmentStatus, most: int | None) -> Iterator[str]:
         yield from _listed("Late", [card.student for card in cards if card.seconds_late], most)
         flags = ((card.student, note_in_words(note)) for card in cards for note in card.notes)
         yield from _explained("Flagged", flags, most)
+    yield from unsent_lines(status.unsent, most)
     yield _next(status)
+
+
+def unsent_lines(unsent: Sequence[Unsent], most: int | None = MOST_NAMES) -> Iterator[str]:
+    reasons = ((mark.student, why_unsent(mark)) for mark in unsent)
+    return _explained("Marks still unsent to the platform", reasons, most)
 
 
 def _next(status: AssignmentStatus) -> str:

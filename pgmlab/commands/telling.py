@@ -15,6 +15,7 @@ ROUTES = {
     Route.ZIP: "Wrote {out}, with feedback for {students}.",
     Route.EXCHANGE: "Returned the feedback on {name} to {students}.",
     Route.SITE: "Returned the feedback on {name} to {students}, on the course site.",
+    Route.PLATFORM: "Sent the learning platform the new marks of {students}.",
 }
 
 

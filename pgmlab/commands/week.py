@@ -93,7 +93,10 @@ def give_back(
     if name not in course.assignments():
         if out or early:
             raise UserError(f"{name} is on paper, so it has marks but no feedback to send.")
-        say(f"{counted(return_paper(course, name), 'student')} can now see their mark on the site.")
+        paper = return_paper(course, name)
+        say(f"{counted(len(paper.ready), 'student')} can now see their mark on the site.")
+        if paper.sent:
+            say("\n".join(returned_lines(name, paper)))
         return
     if early:
         from pgmlab.sandbox.confinement import required_abi

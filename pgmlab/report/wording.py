@@ -7,6 +7,7 @@ from pgmlab.notes import Note, NoteKind
 from pgmlab.record.causes import Cause
 
 if TYPE_CHECKING:  # workers render early feedback, and must not load nbgrader
+    from pgmlab.record.lti_marks import Unsent
     from pgmlab.record.scorecard import Scorecard
 
 ON_ITS_NUMBERS = " Answers by hand were marked on the numbers that it gave."
@@ -143,3 +144,16 @@ def why_not_graded(card: "Scorecard") -> str:
         assert card.result
         return card.result.cause
     return CAUSES[card.cause]
+
+
+def why_unsent(mark: "Unsent") -> str:
+    if mark.sub is None:
+        return mark.problem or "No user of the platform is matched to them yet."
+    return mark.problem or "It has changed since the last sending."
+
+
+def unsent_by_reason(marks: "list[Unsent]") -> dict[str, list[str]]:
+    students: dict[str, list[str]] = {}
+    for mark in marks:
+        students.setdefault(why_unsent(mark), []).append(mark.student)
+    return students

@@ -19,7 +19,19 @@ from pgmlab.record.accounts import Role
 from pgmlab.record.attempt_files import MOST_FILES
 from pgmlab.record.gradebook import GradebookUnusable
 from pgmlab.report.verdicts import COURSE_FAULT
-from pgmlab.site import api, hub_signin, marking, people, signin, staff, student, term, words
+from pgmlab.site import (
+    api,
+    hub_signin,
+    lti,
+    lti_people,
+    marking,
+    people,
+    signin,
+    staff,
+    student,
+    term,
+    words,
+)
 from pgmlab.site.access import check_access, csrf
 from pgmlab.site.state import Site, site
 from pgmlab.workflow.attempts import CannotCount, StorageFull
@@ -27,6 +39,8 @@ from pgmlab.workflow.attempts import CannotCount, StorageFull
 BLUEPRINTS = (
     signin.pages,
     hub_signin.pages,
+    lti.pages,
+    lti_people.pages,
     student.pages,
     api.routes,
     staff.pages,

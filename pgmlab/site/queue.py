@@ -22,6 +22,7 @@ from pgmlab.record.publications import on_site
 from pgmlab.record.returns import returned_at
 from pgmlab.record.standing import all_dates
 from pgmlab.site.live_course import LiveCourse
+from pgmlab.site.lti_resending import Resending
 from pgmlab.workflow.attempts import place, reconsider
 from pgmlab.workflow.grade_attempts import AttemptGrader
 from pgmlab.workflow.pick_up import PickUp
@@ -60,6 +61,7 @@ class GradingQueue:
         self._run(self._place)
         self._run(PickUp(self.live.course, self.live.settings, self.gradebook).poll, timed=True)
         self._run(self._look_again, timed=True)
+        self._run(Resending(self.live.course, self.gradebook).poll, timed=True)
         for lane in lanes:
             self._run(partial(self._mark, lane))
             for _ in range(lane.width):

@@ -30,7 +30,7 @@ from pgmlab.transports.lms.table import Upload
 from pgmlab.workflow import due_dates, hand_out, regroup
 from pgmlab.workflow.attempts import choose
 from pgmlab.workflow.fill_sheet import fill_sheet
-from pgmlab.workflow.give_back import give_back
+from pgmlab.workflow.give_back import Returned, Route, give_back
 from pgmlab.workflow.publishing import close_at, publish_on_site
 from pgmlab.workflow.release import release
 from pgmlab.workflow.similar import compare
@@ -38,6 +38,7 @@ from pgmlab.workflow.status import overview
 from pgmlab.workflow.term import marked_assignments
 
 LONGEST_TOLD = 1500  # characters; a message waits in the session's cookie for the next page
+SENDING_SECONDS = 20  # of marks to a platform, before a proxy gives up. The rest follow.
 pages = Blueprint("staff", __name__, url_prefix="/staff")
 
 
@@ -51,6 +52,13 @@ def uploaded() -> Upload:
     if file is None or not file.filename:
         raise UserError("Choose a file first.")
     return Upload(file.filename, file.read())
+
+
+def sending_in_words(done: Returned) -> list[str]:
+    lines = _words(remark for sent in done.sent.values() for remark in sent.remarks)
+    if marks := done.sent.get(Route.PLATFORM):
+        return [f"The learning platform took {counted(len(marks.students), 'new mark')}.", *lines]
+    return lines
 
 
 @pages.get("")
@@ -146,7 +154,7 @@ def grade(name: str) -> Any:
 def return_feedback(name: str) -> Any:
     with tempfile.TemporaryDirectory() as folder:
         packed = Path(folder, "feedback.zip") if "zip" in request.form else None
-        done = give_back(site.course, _known(name), packed)
+        done = give_back(site.course, _known(name), packed, seconds=SENDING_SECONDS)
         if packed and packed.exists():
             return replies.download(f"{name}-feedback.zip", packed.read_bytes())
     reached = {student for sent in done.sent.values() for student in sent.students}
@@ -154,7 +162,7 @@ def return_feedback(name: str) -> Any:
     if done.held_back:
         held_back = ", ".join(card.student for card in done.held_back)
         lines.append(f"Held back until it is graded and marked: {held_back}")
-    return _back(name, *lines, *_words(r for sent in done.sent.values() for r in sent.remarks))
+    return _back(name, *lines, *sending_in_words(done))
 
 
 @pages.get("/report")

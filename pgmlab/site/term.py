@@ -19,7 +19,7 @@ from pgmlab.report import final_grades as report
 from pgmlab.report.spreadsheet import as_csv, as_xlsx
 from pgmlab.site import replies
 from pgmlab.site.access import allow, me
-from pgmlab.site.staff import tell, uploaded
+from pgmlab.site.staff import SENDING_SECONDS, sending_in_words, tell, uploaded
 from pgmlab.site.state import site
 from pgmlab.text import counted
 from pgmlab.workflow import term
@@ -101,8 +101,9 @@ def import_marks() -> str:
 def return_paper() -> Any:
     if (name := request.form["name"]) not in paper_maxima(site.gradebook):
         abort(400, "There is no such paper.")
-    reached = counted(term.return_paper(site.course, name), "student")
-    return _back(f"{reached} can now see their mark on {name}.")
+    done = term.return_paper(site.course, name, SENDING_SECONDS)
+    reached = counted(len(done.ready), "student")
+    return _back(f"{reached} can now see their mark on {name}.", *sending_in_words(done))
 
 
 @pages.post("/staff/term/next")

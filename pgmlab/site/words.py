@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from pgmlab.record.moments import spelled_out
 from pgmlab.record.settings import course_zone
-from pgmlab.report.wording import note_in_words, why_not_graded
+from pgmlab.report.wording import note_in_words, unsent_by_reason, why_not_graded
 from pgmlab.site.state import site
 from pgmlab.text import counted
 
@@ -47,6 +47,7 @@ FILTERS = {
     "duration": duration,
     "note": note_in_words,
     "why_not_graded": why_not_graded,
+    "unsent_by_reason": unsent_by_reason,
     "base64": lambda content: base64.b64encode(content).decode(),
     "counted": counted,
     "g": "{:g}".format,

@@ -92,6 +92,10 @@ class RemarkKind(Enum):
         "before it. Upload any marks first, or export them into a new worksheet afterwards."
     )
 
+    # Sending marks to a platform
+    NOT_SENT = "NOT SENT for {students}. {why}"
+    TAKEN_BACK = "{student} has no mark here any more, so theirs was taken off the platform."
+
     # Filling a sheet
     NOT_GRADED = "No mark for {student}, who is not graded. {why}"
     NO_ROW = "NOT WRITTEN for {student}, who has {score:g} points: no row is theirs."

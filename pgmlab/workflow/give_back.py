@@ -1,12 +1,16 @@
 """Return the feedback that is final, by each route that the course uses."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
 
+from nbgrader.api import Gradebook
+
 from pgmlab.course.folder import Course
 from pgmlab.record.gradebook import open_gradebook
+from pgmlab.record.lti_registration import registration_of
 from pgmlab.record.publications import is_on_site
 from pgmlab.record.returns import record_return
 from pgmlab.record.scorecard import Scorecard
@@ -22,6 +26,7 @@ class Route(Enum):
     ZIP = auto()
     EXCHANGE = auto()
     SITE = auto()
+    PLATFORM = auto()  # marks alone, over LTI
 
 
 @dataclass
@@ -36,8 +41,12 @@ def give_back(
     name: str,
     zip_to: Path | None = None,
     includes: Callable[[str], bool] = lambda student: True,
+    seconds: float = math.inf,
 ) -> Returned:
-    """Refresh the feedback, send it, and record the return. It takes `course.exclusive()`."""
+    """Refresh the feedback, send it, and record the return. It takes `course.exclusive()`.
+
+    Marks that the platform has not taken within `seconds` are left for the site to send.
+    """
     if zip_to:
         course.check_output(zip_to)
     done = Returned()
@@ -47,13 +56,25 @@ def give_back(
     if not done.ready:
         return done
     done.sent = send_pages(course, name, done.ready, lambda s: course.feedback(s, name), zip_to)
-    # Routes for final feedback and marks alone go here. The site reads the record of the return.
     with open_gradebook(course) as gradebook:
-        if is_on_site(gradebook, name):
+        if is_on_site(gradebook, name):  # the site reads the record of the return
             done.sent[Route.SITE] = Sent([card.student for card in done.ready])
         if any(sent.students for sent in done.sent.values()):
             record_return(gradebook, name, [card.student for card in done.ready])
+        if not zip_to:  # with a zip, the marks go by the platform's sheet
+            done.sent |= send_to_platform(course, gradebook, name, seconds)
     return done
+
+
+def send_to_platform(
+    course: Course, gradebook: Gradebook, name: str, seconds: float = math.inf
+) -> dict[Route, Sent]:
+    """The returned marks, if the site is registered with a learning platform."""
+    if registration_of(gradebook) is None:
+        return {}
+    from pgmlab.workflow.lti_marks import send_marks  # its libraries are slow to load
+
+    return {Route.PLATFORM: send_marks(course, gradebook, name, seconds)}
 
 
 def send_pages(

@@ -8,6 +8,8 @@ from pgmlab.course.folder import Course
 from pgmlab.course.source import read_source
 from pgmlab.errors import CourseError
 from pgmlab.record.gradebook import open_gradebook
+from pgmlab.record.lti_marks import Unsent, sending_problems, unsent_marks
+from pgmlab.record.paper_marks import paper_maxima
 from pgmlab.record.publications import handout_files, is_on_site
 from pgmlab.record.returns import returned_to
 from pgmlab.record.scorecard import Scorecard, Status, scorecards
@@ -46,6 +48,7 @@ class AssignmentStatus:
     fault: str = ""  # of its source
     on_site: dict[str, bytes] | None = None  # the files that students download there
     returned: set[str] = field(default_factory=set)
+    unsent: list[Unsent] = field(default_factory=list)  # to the learning platform
 
     def students(self, status: Status) -> list[str]:
         return [card.student for card in self.cards if card.status == status]
@@ -70,6 +73,7 @@ def overview(course: Course, names: Sequence[str], in_full: bool = False) -> lis
             cards = scorecards(course, gradebook, name)
             found.append(AssignmentStatus(name, cards, is_published, first_step))
             found[-1].returned = set(returned_to(gradebook, name))
+            found[-1].unsent = unsent_marks(gradebook, name, cards)
             if is_on_site(gradebook, name):
                 found[-1].on_site = handout_files(gradebook, name)
     for status in (status for status in found if in_full or status.has_begun):
@@ -80,6 +84,13 @@ def overview(course: Course, names: Sequence[str], in_full: bool = False) -> lis
         except CourseError as fault:
             status.fault, status.next_step = str(fault), Step.CORRECT_SOURCE
     return found
+
+
+def unsent_on_paper(course: Course) -> dict[str, list[Unsent]]:
+    """A paper has no status of its own, but the learning platform may lack its marks."""
+    with open_gradebook(course, create=False) as gradebook:
+        names = sorted(sending_problems(gradebook).keys() & paper_maxima(gradebook).keys())
+        return {n: unsent_marks(gradebook, n, scorecards(course, gradebook, n)) for n in names}
 
 
 def _next_step(course: Course, exchange: Exchange | None, status: AssignmentStatus) -> Step:
@@ -103,6 +114,8 @@ def _next_step(course: Course, exchange: Exchange | None, status: AssignmentStat
         return Step.GRADE
     if status.students("needs_marking"):
         return Step.MARK
+    if status.unsent:
+        return Step.RETURN
     if status.on_site and not status.is_published:
         is_returned = all(card.student in status.returned for card in status.handed_in)
         return Step.REPORT if is_returned else Step.RETURN

@@ -27,6 +27,7 @@ from pgmlab.transports.exchange.from_inbound import uncollected
 from pgmlab.transports.lms.mark_sheet import MarkSheet, read_mark_sheet
 from pgmlab.transports.lms.table import Upload
 from pgmlab.workflow.class_list import class_list
+from pgmlab.workflow.give_back import Returned, send_to_platform
 
 EXAMPLE_RULES = """[final]
 scale = 20
@@ -120,13 +121,13 @@ def import_marks(
     return Imported(name, sheet, entered, unmarked)
 
 
-def return_paper(course: Course, name: str) -> int:
-    """Let each student whose mark is whole see it. Returns how many they are."""
+def return_paper(course: Course, name: str, seconds: float = math.inf) -> Returned:
+    """Let each student whose mark is whole see it. `seconds` is as for `give_back`."""
     with open_gradebook(course) as gradebook:
         cards = scorecards(course, gradebook, name)
-        marked = [card.student for card in cards if card.status == "graded"]
-        record_return(gradebook, name, marked)
-    return len(marked)
+        marked = [card for card in cards if card.status == "graded"]
+        record_return(gradebook, name, [card.student for card in marked])
+        return Returned(marked, sent=send_to_platform(course, gradebook, name, seconds))
 
 
 def _paper_name(course: Course, gradebook: Gradebook, name: str) -> str:

@@ -24,6 +24,13 @@ RULES = {
     "signin.sign_out": ANYONE - {"stranger"},
     "signin.notebook_token": STUDENTS,
     "hub.callback": ANYONE,
+    "lti.keys": ANYONE,
+    "lti.canvas_settings": ANYONE,
+    "lti.login": ANYONE,
+    "lti.launch": ANYONE,
+    "lti_people.everyone": INSTRUCTOR,
+    "lti_people.fetch_class_list": INSTRUCTOR,
+    "lti_people.match": INSTRUCTOR,
     "student.home": ANYONE,
     "student.math_style": ANYONE,
     "student.assignment": STUDENTS,
@@ -130,7 +137,7 @@ def test_a_route_with_no_rule_is_refused_to_everyone(running, scene):
 
 def test_no_form_works_without_its_csrf_token(scene):
     for rule, method, path in requests_to(scene.app, **scene.values):
-        if method == "POST":
+        if method == "POST" and not rule.endpoint.startswith("lti."):  # a platform posts those
             who = min(RULES[rule.endpoint] - {"stranger"})
             reply = scene.people[who].browser.post(path)
             assert (reply.status_code, "out of date" in reply.text) == (400, True), path

@@ -3,7 +3,7 @@
 Rows are keyed by names, so that they outlive the cells that nbgrader identifies by random ids.
 """
 
-from pgmlab.record.tables import grading, marking, people, site, term
+from pgmlab.record.tables import grading, lti, marking, people, site, term
 from pgmlab.record.tables.base import FORMAT, NBGRADER_INDEXES, formats, metadata
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "NBGRADER_INDEXES",
     "formats",
     "grading",
+    "lti",
     "marking",
     "metadata",
     "people",
