@@ -18,6 +18,7 @@ from pgmlab.site.live_course import LiveCourse
 from pgmlab.site.queue import GradingQueue
 from pgmlab.site.state import Site
 from pgmlab.transports.lti import tool
+from pgmlab.workflow.feedback import refresh_feedback
 from pgmlab.workflow.lti_setup import update_registration
 from pgmlab.workflow.publishing import publish_on_site
 from tests import support
@@ -43,6 +44,7 @@ def graded_course(pristine_course, tmp_path_factory):
     support.grade(course, WEEK)
     for id_, points in {"ada": 2, "bob": 0, "cyd": 1}.items():
         support.give_mark(course, id_, "why", points, name=WEEK)
+    refresh_feedback(course, WEEK)
     tool.make_key(course.root)
     return course
 
