@@ -1,4 +1,4 @@
-"""The written exam. A paragraph that starts "On paper:" goes into the key of `pgmlab paper`."""
+"""The practice exam. `bank/` holds the questions that `pgmlab paper` prints in its place."""
 
 from . import mistakes
 from .criteria import grader

@@ -1,4 +1,4 @@
-"""The written exam. A paragraph that starts "On paper:" goes into the key of `pgmlab paper`."""
+"""The practice exam. A paragraph that starts "On paper:" goes into the key of `pgmlab paper`."""
 
 import itertools
 from collections.abc import Callable
@@ -18,11 +18,11 @@ grader = Grader(__file__)
 
 grader.ordering(
     "em_order",
-    "The steps of the proof that EM climbs are in a valid order.",
-    steps={"C": "", "F": "C", "A": "C", "G": "C", "D": "FAG"},
+    "The steps of the proof of Fisher's identity are in a valid order.",
+    steps={"G": "", "D": "", "B": "GD", "E": "", "C": "BE"},
     distractors={
-        "B": "Once the parameters have moved, q is no longer the posterior.",
-        "E": "The M-step maximises a lower bound. The likelihood may be higher elsewhere.",
+        "A": "The logarithm of a sum is not the sum of the logarithms.",
+        "F": "The two differ by the gradient of log p(x), which need not be 0.",
     },
 )
 
@@ -109,11 +109,12 @@ grader.choice(
 
 grader.ordering(
     "aipw_order",
-    "The steps of the proof that AIPW is unbiased are in a valid order.",
-    steps={"E": "", "B": "E", "G": "B", "A": "G", "D": "A"},
+    "The steps of the proof that the propensity is enough to adjust for are in a valid order.",
+    # A follows from F alone too, as the right side of F does not depend on Y(1).
+    steps={"G": "", "C": "", "F": "GC", "D": "", "A": "F"},
     distractors={
-        "C": "That needs a right outcome model, and nothing is assumed of it.",
-        "F": "Ignorability holds given X only: the treated are no random sample.",
+        "B": "Ignorability holds given X only: the treated are no random sample.",
+        "E": "The observed outcome depends on the treatment, so it is evidence about it.",
     },
 )
 
@@ -140,7 +141,7 @@ def undirected_edges(moral_edges: Callable, n: int) -> set[str]:
 moral_edges = grader.function("moral_edges", moralised)
 
 
-@moral_edges.cases(via=undirected_edges)
+@moral_edges.cases(via=undirected_edges, self_check=False)  # one result would answer (a) and (b)
 def moral_graph(rng: Rng) -> Cases:
     """`moral_edges` gives the moral graph of the block model.
 
@@ -148,7 +149,7 @@ def moral_graph(rng: Rng) -> Cases:
     $z_i$–$z_j$, and no other. So the labels form a complete graph. A right drawing for $n = 3$ or
     more will do.
     """
-    for n in (rng.integers(3, 5), rng.integers(5, 8), rng.integers(8, 11)):
+    for n in (rng.integers(3, 5), 2, rng.integers(5, 10), 10):
         yield (int(n),)
 
 
@@ -163,7 +164,7 @@ def mean_field(rng: Rng) -> Cases:
     \left[\pi_{kl}^{X_{ij}} (1 - \pi_{kl})^{1 - X_{ij}}\right]^{\tau_{jl}},$$ normalised over $k$,
     or the same in logarithms.
     """
-    for n, classes in [(3, 2), (4, 3), (5, 2), (7, 4), (12, 3), (25, 2)]:
+    for n, classes in [(3, 2), (4, 3), (5, 2), (3, 1), (3, 4), (7, 4), (12, 3), (25, 2)]:
         upper = np.triu(rng.random((n, n)) < 0.45, 1)
         upper[0, 1], upper[1, 2] = True, False
         chances = np.triu(rng.uniform(0.15, 0.8, (classes, classes)))

@@ -24,13 +24,15 @@ def paper(
 ) -> None:
     """Write printable versions of an exam, each with a separate key and marking scheme.
 
-    Each version has its own numbers. Open the files in a browser, and print them on A4.
+    Each version has its own numbers, and takes its questions from the exam's bank if it has one.
+    Open the files in a browser, and print them on A4.
     """
     from pgmlab.course.source import read_source
     from pgmlab.errors import UserError
     from pgmlab.files import write_atomically
     from pgmlab.judge.pool import Pool
     from pgmlab.report.paper import printed_versions
+    from pgmlab.report.paper_bank import read_bank
     from pgmlab.sandbox.confinement import UNCONFINED
     from pgmlab.text import counted
     from pgmlab.workflow.term import blank_sheet
@@ -43,8 +45,9 @@ def paper(
                 f"In {handed_out}, the keys could reach students. Choose another --out."
             )
     source = read_source(course, name)
+    bank = read_bank(course.root / "graders" / name / "bank")
     with Pool(course.root, landlock=UNCONFINED, workers=1) as pool:  # no notebook is run
-        files = pool.call(printed_versions, source.assignment, versions, seed)
+        files = pool.call(printed_versions, source.assignment, bank, versions, seed)
     for path, content in files.items():
         if (out / path).exists() and (out / path).read_bytes() != content:
             raise UserError(

@@ -1,14 +1,16 @@
 """An assignment as printable exam papers, each with its own numbers and its own key.
 
-The notebook's tags choose what is printed. Its graders and rubrics make the keys.
+The notebook's tags choose what is printed. Its graders and rubrics make the keys. Where it has a
+bank, a variant from there takes the place of each question and its key.
 """
 
 import inspect
 import json
+import math
 import re
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import jinja2
@@ -25,11 +27,13 @@ from pgmlab.grading.selections import Ordering, PersonalChoice, Selection
 from pgmlab.judge.grader_errors import as_course_faults
 from pgmlab.judge.graders import load_criterion, load_grader
 from pgmlab.report.markup import markdown_to_html
+from pgmlab.report.paper_bank import Bank, Variant
 
 TEXT_TAG = "paper"
 NUMBERS_TAG = "paper-numbers"
 ON_PAPER = "On paper:"
 SOLUTION_MARKER = re.compile(r"(?m)^.*(BEGIN|END) SOLUTION.*\n?")
+POINTS = re.compile(r"\{\{points((?: [\w-]+)*)\}\}")
 MOST_FAILED_DRAWS = 2000  # in a row
 # The heights of answer boxes, in millimetres.
 LETTERS_MM, FORMULA_MM, PER_POINT_MM, TALLEST_MM = 12, 32, 42, 200
@@ -48,9 +52,13 @@ class Scheme:
 @dataclass(frozen=True)
 class Box:
     number: int
-    points: float
+    cell: Cell
     height_mm: float
     scheme: Scheme
+
+    @property
+    def points(self) -> float:
+        return self.cell.points
 
 
 @dataclass
@@ -62,7 +70,9 @@ class Part:
 
 
 @as_course_faults()
-def printed_versions(assignment: Assignment, versions: int, seed: int) -> dict[str, bytes]:
+def printed_versions(
+    assignment: Assignment, bank: Bank, versions: int, seed: int
+) -> dict[str, bytes]:
     """Each paper and each key, by its path. Runs in a worker, where the graders are loaded."""
     if not any(_is_printed(cell) for cell in assignment.cells):
         raise UserError(
@@ -79,7 +89,13 @@ def printed_versions(assignment: Assignment, versions: int, seed: int) -> dict[s
     )
     templates.filters |= {"markdown": markdown_to_html, "points": _points}
     files = {}
-    for version, problem in enumerate(personal_problems(assignment, versions, seed), 1):
+    for version, problem in enumerate(personal_problems(assignment, bank, versions, seed), 1):
+        parts, variants = (
+            _parts(assignment, with_arrays(problem)),
+            bank.variants(seed + version - 1),
+        )
+        for variant in variants:
+            _put_in(variant, parts)
         labels = settings.get("fields", {})
         page = {
             "title": settings.get("title", assignment.name),
@@ -88,7 +104,8 @@ def printed_versions(assignment: Assignment, versions: int, seed: int) -> dict[s
             "total": assignment.max_score,
             "numbers": {labels.get(name, name): _shown(value) for name, value in problem.items()},
             "numbers_tag": NUMBERS_TAG,
-            "parts": _parts(assignment, with_arrays(problem)),
+            "parts": parts,
+            "variants": [variant.name for variant in variants],
         }
         stem = f"{assignment.name}-{version:02}"
         for path, template in [
@@ -99,17 +116,18 @@ def printed_versions(assignment: Assignment, versions: int, seed: int) -> dict[s
     return files
 
 
-def personal_problems(assignment: Assignment, count: int, seed: int) -> list[Problem]:
+def personal_problems(assignment: Assignment, bank: Bank, count: int, seed: int) -> list[Problem]:
     """All different, and none from the notebook's table, which every student has."""
     graders = [load_grader(cell.link.module) for cell in assignment.cells if cell.link]
     grader = next((grader for grader in graders if grader.draw_problem), None)
     if grader is None:
-        if count > 1:
+        if count > (most := bank.different_papers):
+            alike = "would all be the same" if most == 1 else f"repeat after the first {most}"
             raise UserError(
-                f"{assignment.name} has no personal numbers, so its versions would all be the "
-                "same. Ask for one, with `--versions 1`."
+                f"{assignment.name} has no personal numbers, so its versions {alike}. "
+                f"Ask for `--versions {most}`."
             )
-        return [{}]
+        return [{}] * count
     if not any(NUMBERS_TAG in _tags(cell) for cell in assignment.cells):
         raise CourseError(
             f"Tag the cell of {assignment.name} that shows the personal numbers `{NUMBERS_TAG}`."
@@ -156,8 +174,54 @@ def _parts(assignment: Assignment, problem: Problem) -> list[Part]:
                     f"Tag a Markdown cell above its answer `{TEXT_TAG}`."
                 )
             number += 1
-            parts[-1].boxes.append(Box(number, cell.points, *_marking(cell, problem)))
+            parts[-1].boxes.append(Box(number, cell, *_marking(cell, problem)))
     return parts
+
+
+def _put_in(variant: Variant, parts: list[Part]) -> None:
+    """The boxes and their points stay the notebook's, so one sheet of marks suits every version."""
+    points = {box.cell.name: box.points for part in parts for box in part.boxes}
+    texts = {c.name for part in parts for c in part.statement if NUMBERS_TAG not in _tags(c)}
+    if unknown := sorted(variant.texts.keys() - points.keys() - texts):
+        raise CourseError(
+            f"The variant {variant.name} replaces '{unknown[0]}', which is neither a text "
+            f"tagged `{TEXT_TAG}` nor a cell with points."
+        )
+
+    def counted(found: re.Match[str]) -> str:
+        if not (names := found[1].split()) or not points.keys() >= set(names):
+            raise CourseError(f"In {variant.name}, {found[0]} must name cells that carry points.")
+        return _points(sum(points[name] for name in names))
+
+    for part in parts:
+        is_reworded = any(cell.name in variant.texts for cell in part.statement)
+        part.statement = [
+            replace(cell, released=POINTS.sub(counted, variant.texts[cell.name]))
+            if cell.name in variant.texts
+            else cell
+            for cell in part.statement
+        ]
+        part.boxes = [_keyed(box, variant, is_reworded) for box in part.boxes]
+
+
+def _keyed(box: Box, variant: Variant, is_reworded: bool) -> Box:
+    """A question and its key change together, but a number's key is always worked out."""
+    cell, key = box.cell, variant.texts.get(box.cell.name)
+    is_number = cell.link is not None and isinstance(load_criterion(cell.link), ByHand)
+    if (key is not None) != (is_reworded and not is_number):
+        raise CourseError(
+            f"The variant {variant.name} must replace both the key '{cell.name}' and the question "
+            "above it, or neither. The key of a number by hand cannot be replaced."
+        )
+    if key is None:
+        return box
+    written = replace(cell, source=key)
+    if written.rubric and not math.isclose(sum(item[0] for item in written.rubric), cell.points):
+        raise CourseError(
+            f"In {variant.name}, the rubric of '{cell.name}' must add up to {_points(cell.points)}."
+        )
+    rule = "All or nothing." if cell.role == "test" and not written.rubric else ""
+    return replace(box, scheme=Scheme(written.model_answer, rule, written.rubric))
 
 
 def _marking(cell: Cell, problem: Problem) -> tuple[float, Scheme]:

@@ -13,8 +13,9 @@ from numpy.testing import assert_allclose
 from typer.testing import CliRunner
 
 from pgmlab.commands.paper import paper
-from pgmlab.errors import UserError
+from pgmlab.errors import CourseError, UserError
 from pgmlab.grading.problems import read_table
+from pgmlab.report.paper_bank import read_bank
 
 ROOT = Path(__file__).parents[2]
 VERSIONS = 6
@@ -133,8 +134,38 @@ def test_a_paper_holds_no_answer_and_nothing_meant_for_a_screen(pairs):
     assert not re.search(r"(?i)\b(cell|type|notebook|function|numpy)\b", text_of(page))
 
 
+def test_no_proof_or_choice_of_the_practice_exam_is_printed(pairs):
+    cells = json.loads((ROOT / "source/exam/exam.ipynb").read_text("utf-8"))["cells"]
+    practice = {c["id"] for c in cells if "paper" in c["metadata"].get("tags", [])}
+    bank = read_bank(ROOT / "graders/exam/bank")
+    kept = practice - {name for variant in bank.variants(0) for name in variant.texts}
+    by_hand = ["alpha", "likelihood", "beta", "posterior", "delta", "path"]
+
+    assert kept == {f"{name}_question" for name in by_hand}
+    assert min(map(len, bank.questions)) >= 2
+    for page, _ in pairs:
+        assert "State and prove the decomposition" not in page and "{{" not in page
+
+
+def test_neighbours_share_no_variant_and_every_version_has_the_same_boxes(pairs):
+    headings = [set(re.findall(r"<h2.*?</h2>", page)) for page, _ in pairs]
+
+    assert all(len(a) == 4 and not a & b for a, b in itertools.pairwise(headings))
+    assert headings == [set(re.findall(r"<h2.*?</h2>", key)) for _, key in pairs]
+    assert len({tuple(re.findall(r"Box \d+ · [\d.]+", page)) for page, _ in pairs}) == 1
+
+
+def test_the_bank_is_not_released():
+    (released,) = (ROOT / "release/exam").rglob("*.*")
+    text = "".join("".join(c["source"]) for c in json.loads(released.read_text("utf-8"))["cells"])
+
+    for variants in read_bank(ROOT / "graders/exam/bank").questions:
+        for variant in variants:
+            assert not any(part.partition("{{")[0] in text for part in variant.texts.values())
+
+
 def test_pages_need_no_network_and_their_mathematics_is_rendered(pairs):
-    for page in pairs[0]:
+    for page in [*pairs[0], *pairs[1]]:
         assert "<math" in page and "@page" in page
         assert not re.search(r"<script|<link|src=|href=|url\((?!data:)", page)
         assert not re.search(r"[$\\]", text_of(page))
@@ -221,3 +252,41 @@ def test_what_cannot_be_printed_is_refused_with_advice(tmp_path, cells, options,
         run(course, "sums", "--out", "out", *options)
 
     assert not list(course.rglob("*.html"))
+
+
+ODD = "=== question\nIs 3 odd? ({{points essay}})\n=== essay\nYes.\n\n**Rubric**\n\n- (2) Says so."
+
+
+def with_bank(course, **files):
+    for name, text in files.items():
+        path = course / "graders/sums/bank/parity" / f"{name}.md"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+    return course
+
+
+def test_a_bank_gives_versions_to_an_exam_without_numbers(tmp_path):
+    course = with_bank(course_with(tmp_path, QUESTION, ESSAY), a=ODD, b=ODD.replace("3", "5"))
+
+    run(course, "sums", "--versions", 2, "--out", "out")
+
+    first, second = (text_of(p.read_text("utf-8")) for p in sorted(course.glob("out/keys/*")))
+    assert "Is 3 odd? (2 points)" in first and "Is 5 odd?" in second and "parity/b" in second
+    assert "Says so" in first and "It is even" not in first and "Square" not in first
+
+
+@pytest.mark.parametrize(
+    ("files", "advice"),
+    [
+        ({"a": "=== question\nIs 3 odd?"}, "both the key 'essay' and the question"),
+        ({"a": ODD.replace("(2)", "(1)")}, "must add up to 2 points"),
+        ({"a": ODD.replace("=== essay", "=== esay")}, "replaces 'esay'"),
+        ({"a": ODD, "b": "=== question\nIs 3 odd?"}, "must replace the same cells"),
+        ({"a": "Is 3 odd?"}, "must start with a line"),
+    ],
+)
+def test_a_variant_that_does_not_fit_is_refused(tmp_path, files, advice):
+    course = with_bank(course_with(tmp_path, QUESTION, ESSAY), **files)
+
+    with pytest.raises(CourseError, match=advice):
+        run(course, "sums", "--out", "out")
