@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from pgmlab.assignment import Cell
+from pgmlab.assignment import Cell, Notebook
 from pgmlab.course.folder import Course
 from pgmlab.course.leaks import PRIVATE, Evidence, Secrets
 from pgmlab.mentions import named_by
@@ -22,7 +22,7 @@ class SideFiles:
     handed_out: dict[str, bytes] = field(default_factory=dict)
     held_back: dict[str, NoteKind] = field(default_factory=dict)  # and why
     for_hidden_tests: dict[str, bytes] = field(default_factory=dict)
-    # Handed out, as the notebook cannot run without them, but they hold a solution: no release.
+    # Notebooks, and files that they cannot run without, which hold a solution: no release.
     leaking: list[str] = field(default_factory=list)
 
 
@@ -84,6 +84,22 @@ def sort_files(files: dict[str, bytes], cells: list[Cell], hand_out: Collection[
         if hidden and (is_data or name in tested or _is_hinted_at(name, hidden, by_stem=False)):
             found.for_hidden_tests[name] = content
     return found
+
+
+def solved_copies(notebooks: list[Notebook], hand_out: Collection[str]) -> list[str]:
+    """The notebooks that ask nothing, so that nothing is taken out, and hold another's solution."""
+    asking = [nb for nb in notebooks if any(c.is_slot or c.is_scored for c in nb.cells)]
+    others = {f"{nb.name}.ipynb": nb for nb in notebooks if nb not in asking}
+    if not (asking and others):
+        return []
+    secrets = Secrets([cell for notebook in asking for cell in notebook.cells], ())
+    vouched = {name for pattern in hand_out for name in fnmatch.filter(others, pattern)}
+    texts = {name: "\n".join(cell.released for cell in nb.cells) for name, nb in others.items()}
+    return [
+        name
+        for name, text in texts.items()
+        if name not in vouched and secrets.evidence_in(text.encode()) is Evidence.A_COPY
+    ]
 
 
 def _is_hinted_at(name: str, texts: list[str], by_stem: bool = True) -> bool:

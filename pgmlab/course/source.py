@@ -20,7 +20,7 @@ from pgmlab.assignment import Assignment, Cell, Link, Notebook, Role
 from pgmlab.course import insertions
 from pgmlab.course.folder import Course
 from pgmlab.course.practice import PRACTICE_CELL, Practice, insert_practice, released_practice
-from pgmlab.course.side_files import SideFiles, sort_files, source_files
+from pgmlab.course.side_files import SideFiles, solved_copies, sort_files, source_files
 from pgmlab.errors import CourseError
 from pgmlab.limits import Limits
 
@@ -62,6 +62,7 @@ def read_source(course: Course, name: str, fresh: Mapping[str, Practice] | None 
     hand_out = [pattern for notebook in notebooks for pattern in _hand_out(notebook)]
     written = [cell for cell in cells if cell.name != PRACTICE_CELL]
     files = sort_files(source_files(course, name), written, hand_out)
+    files.leaking += solved_copies(notebooks, hand_out)
     editable = frozenset(course.config.Autograde.get("exclude_overwriting", {}).get(name, ()))
     assignment = Assignment(
         name,
@@ -125,13 +126,13 @@ def _notebook(name: str, model: NotebookNode, released: NotebookNode) -> Noteboo
         Cell(
             id=public.get("id", ""),
             kind=public.cell_type,
-            role=_role(public),
+            role=role_of(public),
             name=public.metadata.get("nbgrader", {}).get("grade_id", ""),
             points=float(public.metadata.nbgrader.points) if _is_scored(public) else 0.0,
             locked=utils.is_locked(public),
             source=full.source,
             released=public.source,
-            link=_link(full.source, public.source) if _role(public) == "test" else None,
+            link=_link(full.source, public.source) if role_of(public) == "test" else None,
             metadata=_plain(public.metadata),
             attachments=_plain(public.get("attachments", {})),
         )
@@ -144,7 +145,7 @@ def _is_scored(cell: NotebookNode) -> bool:
     return bool(utils.is_grade(cell) or utils.is_task(cell))
 
 
-def _role(cell: NotebookNode) -> Role:
+def role_of(cell: NotebookNode) -> Role:
     if utils.is_solution(cell):
         return "manual" if utils.is_grade(cell) else "answer"
     if utils.is_grade(cell) and cell.cell_type == "code":

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 from pgmlab.assignment import Cell, Notebook
@@ -36,9 +37,9 @@ class RebuiltCell:
 
 
 def rebuild(
-    notebook: Notebook, cells: list[StudentCell], matches: Matches
+    notebook: Notebook, cells: list[StudentCell], matches: Matches, newer: Collection[Cell] = ()
 ) -> tuple[list[RebuiltCell], list[Note]]:
-    """The rebuilt notebook, and the repairs to tell about."""
+    """The rebuilt notebook, and the repairs to tell about. `newer` cells were not in their copy."""
     pairs = list(zip(cells, matches, strict=True))
     work: dict[Cell, list[StudentCell]] = defaultdict(list)
     figures: dict[Cell, tuple[Picture, ...]] = {}
@@ -69,7 +70,7 @@ def rebuild(
                 replace(rebuilt, figures=figures.get(given, ()), was_missing=given not in matches)
             )
         rebuilt_cells += map(_own_cell, own_after[given])
-    return rebuilt_cells, _repairs(notebook, pairs, work) if cells else []
+    return rebuilt_cells, _repairs(notebook, pairs, work, newer) if cells else []
 
 
 def _given_names(notebook: Notebook) -> set[str]:
@@ -182,6 +183,7 @@ def _repairs(
     notebook: Notebook,
     pairs: list[tuple[StudentCell, Cell | None]],
     work: dict[Cell, list[StudentCell]],
+    newer: Collection[Cell],
 ) -> list[Note]:
     found = [(cell, given) for cell, given in pairs if given]
     present = [given for _, given in found]
@@ -189,7 +191,8 @@ def _repairs(
         NoteKind.CELLS_PUT_BACK: [
             given
             for given in notebook.cells
-            if given not in present and not work[given] and (given.name or given.released.strip())
+            if not (given in present or given in newer or work[given])
+            and (given.name or given.released.strip())
         ],
         NoteKind.CELLS_RESTORED: [
             given for cell, given in found if given.locked and not _is_untouched(given, cell)

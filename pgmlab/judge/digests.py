@@ -18,13 +18,18 @@ def digest_under(
 ) -> str:
     assert scored.original
     if scored.original.role == "manual":
-        notes = _notes_for(scored, cells)
-        return _digest([cell.digest for cell in (scored, *notes)]) if notes else scored.digest
+        return with_notes(scored.digest, scored, cells)
     if tests := [step for step in steps if step.is_test and step.rebuilt is scored]:
         parts = [step.text for step in bare_plan(steps, tests) if step.is_students]
         used = named_by(parts, files).values() if files else ()
         return _digest(parts + [hashlib.sha256(content).hexdigest() for content in used])
     return _digest([cell.digest for cell in cells if cell.is_students])
+
+
+def with_notes(own: str, answer: RebuiltCell, cells: list[RebuiltCell]) -> str:
+    """The digest of a written answer, from that of its own cell."""
+    notes = _notes_for(answer, cells)
+    return _digest([own, *(cell.digest for cell in notes)]) if notes else own
 
 
 def _notes_for(answer: RebuiltCell, cells: list[RebuiltCell]) -> list[RebuiltCell]:

@@ -81,6 +81,12 @@ class Received:
         best = (texts for texts, n in zip(self.releases, fits, strict=True) if n == max(fits))
         return [texts | vouched for texts in best]
 
+    @property
+    def newer_cells(self) -> set[Cell]:
+        """Those that the course may have added since, so that their absence is no slip."""
+        labels = self.notebook.labels.items()
+        return {cell for cell, label in labels if any(label not in t for t in self.possible)}
+
     @cached_property
     def table(self) -> str | None:
         """The table that they hold, if the course released it and has since redrawn it."""

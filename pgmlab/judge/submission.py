@@ -51,7 +51,7 @@ def _grade(
         taken = found.get(notebook.name) or Candidate("", notebook, [], [])
         received = Received(assignment, taken)
         with within(assignment.limits):
-            cells, repairs = rebuild(notebook, received.cells, taken.matches)
+            cells, repairs = rebuild(notebook, received.cells, taken.matches, received.newer_cells)
             cells = list(map(received.with_their_table, cells))
             beside = _files_beside(taken.path, submission, assignment, {})
             code = [cell.text for cell in cells if cell.is_students]

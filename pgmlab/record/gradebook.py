@@ -29,6 +29,7 @@ from pgmlab.errors import CourseError
 from pgmlab.record import tables
 
 GradebookUnusable = OperationalError  # what a gradebook that stays open raises on a full disk
+log = logging.getLogger(__name__)
 LOCK_WAIT_SECONDS = "120"  # Formgrader may be writing
 WITNESS = f"{GRADEBOOK}.made"
 WITNESS_TEXT = "This course has had a gradebook. pgmlab will not make another while this is here.\n"
@@ -109,7 +110,7 @@ def _prepare(course: Course, url: URL) -> None:
         if stored is None and not _has_assignments(connection):
             _require_none_lost(course, url)
             if any((course.root / course.directory.submitted_directory).glob("[!.]*/")):
-                logging.warning("This course had no gradebook, so an empty one was made.")
+                log.warning("This course had no gradebook, so an empty one was made.")
         if stored is not None and stored < tables.FORMAT:
             from pgmlab.record.migration import migrate
 

@@ -11,18 +11,26 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import nbformat
 from sqlalchemy import Connection, select
 
+from pgmlab.assignment import Cell
 from pgmlab.course.fingerprint import AssignmentVersion, digest, essentials
 from pgmlab.course.folder import Course
+from pgmlab.course.source import role_of
 from pgmlab.errors import CourseError
 from pgmlab.files import write_atomically
+from pgmlab.intake.rebuild import RebuiltCell
+from pgmlab.judge.digests import with_notes
 from pgmlab.notes import NoteKind
 from pgmlab.record import tables
+from pgmlab.record.recorder import cell_key
 from pgmlab.record.releases import notebooks_in, store_release
 from pgmlab.record.tables.grading import results
 
+log = logging.getLogger(__name__)
 FORMAT_1_PGMLAB = b"0.1.0"
+DIGEST_LENGTH = 16  # of an answer; that of the documents beside it may follow
 GRADER_IMPORT = re.compile(r"(?m)^\s*(?:from|import)\s+(?:graders\b|\.)(?:[^\n(]*\([^)]*|[^\n]*)")
 
 
@@ -32,12 +40,13 @@ def migrate(course: Course, connection: Connection) -> None:
     connection.execute(tables.formats.update().values(version=tables.FORMAT))
     tables.metadata.create_all(connection)
     _type_the_notes(connection)
+    _cover_notes_cells(course, connection)
     for name in course.assignments():
         _restamp(course, connection, name)
         for notebooks, handed_out in _releases(course, name):
             store_release(connection, name, notebooks, handed_out)
     kept = f" A copy of the old one is in {backup}." if backup else ""
-    logging.warning("The gradebook was brought to format %d.%s", tables.FORMAT, kept)
+    log.warning("The gradebook was brought to format %d.%s", tables.FORMAT, kept)
 
 
 def _back_up(connection: Connection) -> Path | None:
@@ -63,6 +72,38 @@ def _type_the_notes(connection: Connection) -> None:
         ]
         update = results.update().filter_by(assignment=row.assignment, student=row.student)
         connection.execute(update.values(result=result))
+
+
+def _cover_notes_cells(course: Course, connection: Connection) -> None:
+    """Format 1 left added cells out of an answer's digest. `autograded/` still has them."""
+    query = select(results.c.assignment, results.c.student, results.c.answer_digests)
+    for name, student, stored in connection.execute(query).all():
+        digests = dict(stored)
+        for path in course.autograded(student, name).glob("*.ipynb"):
+            cells = _as_rebuilt(path)
+            for cell in (c for c in cells if c.original and c.original.role == "manual"):
+                if old := stored.get(key := cell_key(path.stem, cell.place or "")):
+                    own, documents = old[:DIGEST_LENGTH], old[DIGEST_LENGTH:]
+                    digests[key] = with_notes(own, cell, cells) + documents
+        if digests != stored:
+            update = results.update().filter_by(assignment=name, student=student)
+            connection.execute(update.values(answer_digests=digests))
+
+
+def _as_rebuilt(path: Path) -> list[RebuiltCell]:
+    """As far as digests need. Empty for a notebook that is damaged, or that nbgrader wrote."""
+
+    def rebuilt(cell: nbformat.NotebookNode) -> RebuiltCell:
+        kind, text, is_students = cell.cell_type, "".join(cell.source), cell.metadata.pgmlab.yours
+        name = cell.metadata.get("nbgrader", {}).get("grade_id", "")
+        given = Cell("", kind, role_of(cell), name, 0, False, "", "")
+        original = None if is_students and not name else given
+        return RebuiltCell(original, kind, text, is_students, cell.get("attachments", {}))
+
+    try:
+        return list(map(rebuilt, nbformat.from_dict(json.loads(path.read_bytes())).cells))
+    except (OSError, ValueError, AttributeError):
+        return []
 
 
 def _restamp(course: Course, connection: Connection, name: str) -> None:

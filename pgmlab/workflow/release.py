@@ -40,7 +40,7 @@ def release(
 def _refuse_leaks(name: str, source: Source) -> None:
     if leaking := source.side_files.leaking:
         raise CourseError(
-            f"{name} was not released. Its notebook uses {', '.join(leaking)}, which holds a "
+            f"{name} was not released. It uses {', '.join(leaking)}, which holds a "
             "solution or a hidden test. Take that out of the file. If students are meant to "
             'have it, add "pgmlab": {"hand_out": ["FILE"]} to the metadata of the notebook.'
         )

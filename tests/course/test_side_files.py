@@ -95,3 +95,13 @@ def test_a_module_that_the_notebook_needs_stops_the_release_if_it_holds_the_answ
     )
     release(course, ["week"])
     assert (course.release("week") / "plots.py").exists()
+
+
+def test_a_plain_notebook_that_holds_the_answer_stops_the_release(course):
+    notebooks = {"week": CELLS, "reading": [new_markdown_cell("On weighted means.")]}
+    write_assignment(course, "week", notebooks | {"draft": [new_code_cell(SCRIPT)]})
+    with pytest.raises(CourseError, match=r"uses draft\.ipynb, which"):
+        release(course, ["week"])
+    (course.source("week") / "draft.ipynb").unlink()
+    release(course, ["week"])
+    assert (course.release("week") / "reading.ipynb").exists()

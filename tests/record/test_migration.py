@@ -76,6 +76,7 @@ def test_a_new_release_and_a_regrade_move_nothing_and_ask_for_no_review(old):
     assert len(grade(old).graded_now) == 8
     assert grade(old, "own").graded_now == {"ticked", "late"}
     assert marks(old) == before
+    assert scorecard_of(old, "extended").notes == []  # though the new release has more cells
     assert scorecard_of(old, "late", "own").result.marks[0].mistake == "median"
 
 
@@ -115,3 +116,12 @@ def test_a_migration_that_is_cut_short_leaves_format_1(old, monkeypatch):
     ]
     assert notes and all(isinstance(note, str) for note in notes)
     assert scorecard_of(old, "extended").score == 11.5
+
+
+def test_after_the_upgrade_a_mark_is_reviewed_if_the_note_that_it_rests_on_changes(old):
+    def rewrite(cells):
+        cells[-1]["source"] = "I do not know."
+
+    edit_notebook(old.submitted("noted", EX03) / f"{EX03}.ipynb", rewrite)
+    grade(old, includes="noted".__eq__)
+    assert scorecard_of(old, "noted").status == "needs_marking"
