@@ -5,7 +5,13 @@ from typing import Annotated
 
 import typer
 
-from pgmlab.commands.shared import best_confinement, current_course, progress_bar, say
+from pgmlab.commands.shared import (
+    best_confinement,
+    current_course,
+    progress_bar,
+    say,
+    say_what_has_no_source,
+)
 
 app = typer.Typer()
 Student = Annotated[str, typer.Argument(metavar="STUDENT", help="An id, address or name.")]
@@ -46,6 +52,7 @@ def final(
         course.write_output(out, as_file(*final_table(grades, list(rules.parts))))
         say(f"Wrote {out}.")
     say("\n".join(make_up(grades[0]) if student else class_lines(grades)))
+    say_what_has_no_source(course)
 
 
 @app.command()

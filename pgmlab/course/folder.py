@@ -16,6 +16,7 @@ from traitlets.config import Config, PyFileConfigLoader
 
 from pgmlab.course.location import CONFIG, GRADEBOOK
 from pgmlab.course.outputs import require_replaceable
+from pgmlab.course.read_only import named_folders
 from pgmlab.errors import CourseError, UserError
 from pgmlab.files import write_atomically
 
@@ -90,7 +91,8 @@ class Course:
         """For a command to ask before it does anything that cannot be done twice."""
         steps = ("source", "release", "submitted", "autograded", "feedback", "solution")
         folders = [getattr(self.directory, f"{step}_directory") for step in steps]
-        require_replaceable(path, self.root, folders)
+        shared = named_folders(self.root).values()
+        require_replaceable(path, self.root, [*folders, *map(str, shared)])
 
     def _path(self, step: str, student: str, assignment: str) -> Path:
         return Path(self.directory.format_path(step, student, assignment))

@@ -21,7 +21,7 @@ DATABASE = b"SQLite format 3"
 
 
 def require_replaceable(path: Path, root: Path, folders: Sequence[str]) -> None:
-    """`folders` are nbgrader's, as this course names them. Links are followed."""
+    """`folders` are nbgrader's, as this course names them, and its data. Links are followed."""
     target = path.resolve()
     if target.is_dir():
         raise UserError(f"{path} is a folder. Name a file.")

@@ -21,10 +21,15 @@ class SandboxRules(Section):
     read_only: list[str] = []  # noqa: RUF012
 
 
+def named_folders(root: Path) -> dict[str, Path]:
+    """Each folder by its name in course.toml, whether or not it can be used."""
+    rules = read_section(root, "sandbox", SandboxRules) or SandboxRules()
+    return {name: (root / Path(name).expanduser()).resolve() for name in rules.read_only}
+
+
 def read_only_folders(root: Path) -> dict[str, Path]:
     """Each folder by its name in course.toml. One that would give something away is refused."""
-    rules = read_section(root, "sandbox", SandboxRules) or SandboxRules()
-    folders = {name: (root / Path(name).expanduser()).resolve() for name in rules.read_only}
+    folders = named_folders(root)
     for name, folder in folders.items():
         where = f"{FILE}: `sandbox.read_only` names '{name}'"
         if not folder.is_dir():
@@ -51,7 +56,7 @@ def _exposed(folder: Path, root: Path) -> Iterator[Path]:
 
 
 def _private_places(root: Path, folder: Path) -> Iterator[Path]:
-    from pgmlab.course.folder import Course  # slow to import, and most courses name no folder
+    from pgmlab.course.folder import Course  # slow to import, and it imports this module
 
     for top in (root, course_root(folder) or root):
         yield from (top / name for name in PRIVATE)

@@ -68,14 +68,24 @@ class LateRule:
         for other in set(self.course.assignments()) - {name}:
             groups = groups_of(gradebook.db, other)
             group_of = {student: group for group in groups for student in group.members}
-            exempt = excused(gradebook, other)
+            exempt, stored = excused(gradebook, other), stored_times(gradebook, other)
             for student, due in due_dates(gradebook, other, own, groups).items():
                 if (due, other) < (own[student], name) and student not in exempt:
                     group = group_of.get(student) or Group("", [student])
                     _, moment = submitted_at(self.course, other, group.members, group.taken)
-                    spent = days_begun(((moment or due) - due).total_seconds())
+                    # Work that has left submitted/ keeps its score, and the days that it spent.
+                    moment = moment or min(
+                        filter(None, map(stored.get, group.members)), default=due
+                    )
+                    spent = days_begun((moment - due).total_seconds())
                     left[student] = max(0, left[student] - spent)
         return left
+
+
+def stored_times(gradebook: api.Gradebook, name: str) -> dict[str, datetime | None]:
+    """When each student's graded work was handed in."""
+    query = select(SUBMISSIONS.c.student_id, SUBMISSIONS.c.timestamp).join(api.Assignment)
+    return dict(gradebook.db.execute(query.where(api.Assignment.name == name)).all())
 
 
 def days_begun(seconds_late: float) -> int:

@@ -63,7 +63,9 @@ def enter_marks(
         put(gradebook, papers, {"assignment": name}, max_score=maximum)
         for student, given in marks.items():
             old = stored.get(student, {})
-            new = _completed(given, old)
+            new = _completed(given, old) if usual == maximum else given
+            if total_of(new) > maximum:  # the two cannot both be right
+                new = given
             if new == old:
                 entered.unchanged.append(student)
                 continue
@@ -79,8 +81,11 @@ def enter_marks(
 
 
 def _completed(given: Scores, old: Scores) -> Scores:
-    if given.keys() == old.keys():
-        return {question: old[question] if s is None else s for question, s in given.items()}
+    """A sheet may have gained a question, or hold only the one that was marked again."""
+    if given.keys() <= old.keys() or given.keys() >= old.keys():
+        return old | {
+            question: old.get(question) if s is None else s for question, s in given.items()
+        }
     is_the_sum = given.keys() == {TOTAL} and _is_whole(old) and total_of(given) == total_of(old)
     return old if is_the_sum else given
 

@@ -18,7 +18,7 @@ from pgmlab.record.causes import Cause
 from pgmlab.record.cell_score import CellScore
 from pgmlab.record.exemptions import excused, withdrawn
 from pgmlab.record.groups import Group, groups_of, pool_copies, shared
-from pgmlab.record.lateness import LateRule, days_begun, due_dates
+from pgmlab.record.lateness import LateRule, days_begun, due_dates, stored_times
 from pgmlab.record.origins import draft_versions
 from pgmlab.record.paper_marks import PAPER, paper_maxima, paper_scores
 from pgmlab.record.recorder import (
@@ -249,8 +249,7 @@ def _add_times(
     found: dict[str, Scorecard],
     groups: list[Group],
 ) -> None:
-    query = select(SUBMISSIONS.c.student_id, SUBMISSIONS.c.timestamp)
-    stored = dict(gradebook.db.execute(query.filter_by(assignment_id=assignment.id)).all())
+    stored = stored_times(gradebook, assignment.name)
     due = due_dates(gradebook, assignment.name, found, groups)
     for student, card in found.items():
         card.due, work = due.get(student), card.handed_in

@@ -10,6 +10,8 @@ from pgmlab.course.folder import Course
 from pgmlab.notes import Note, NoteKind
 from pgmlab.record.moving import HasOtherWork, move_submission
 from pgmlab.record.renaming import assignments_with_marks, graded_versions, rename_assignment
+from pgmlab.record.standing import group_of
+from pgmlab.record.students import DETAILS
 from pgmlab.record.submitted import SubmittedFolder, handed_in
 
 
@@ -39,9 +41,16 @@ def follow_renamed_students(
         if leavers[version] == comers[version] == 1:
             new = next(student for student in came if came[student] == version)
             with contextlib.suppress(HasOtherWork):
-                move_submission(course, gradebook, name, old, new)
+                is_same_person = not _are_two_people(gradebook, name, old, new)
+                move_submission(course, gradebook, name, old, new, is_same_person)
                 moved.append(Note(NoteKind.STUDENT_RENAMED, {"old": old, "new": new}))
     return moved
+
+
+def _are_two_people(gradebook: Gradebook, name: str, old: str, new: str) -> bool:
+    """Then the work was filed under the wrong student, who keeps their group and extension."""
+    described = {s.id for s in gradebook.students if any(getattr(s, key) for key in DETAILS)}
+    return {old, new} <= described or new in group_of(gradebook, name, old).members
 
 
 def without_source(course: Course, gradebook: Gradebook) -> list[str]:

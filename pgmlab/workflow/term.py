@@ -12,7 +12,7 @@ from pgmlab.course.final_rules import FinalRules, final_rules
 from pgmlab.course.folder import Course, resolve
 from pgmlab.errors import UserError
 from pgmlab.record.attempts import to_be_placed
-from pgmlab.record.exemptions import set_excused, set_withdrawn
+from pgmlab.record.exemptions import all_excuses, set_excused, set_withdrawn
 from pgmlab.record.final_grades import FinalGrade, final_grades
 from pgmlab.record.gradebook import open_gradebook
 from pgmlab.record.paper_marks import Entered, enter_marks, paper_maxima
@@ -139,4 +139,5 @@ def _paper_name(course: Course, gradebook: Gradebook, name: str) -> str:
         )
     if not is_usable_id(name) or set(name) & set("*?["):
         raise UserError(f"'{name}' cannot name an assignment. Use letters, digits, - and _.")
-    return next((old for old in paper_maxima(gradebook) if old.casefold() == name.casefold()), name)
+    known = [*paper_maxima(gradebook), *(paper for _, paper in all_excuses(gradebook))]
+    return next((old for old in known if old.casefold() == name.casefold()), name)

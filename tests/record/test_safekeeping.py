@@ -9,7 +9,11 @@ from pgmlab.course.folder import Course
 from pgmlab.errors import CourseError, UserError
 from pgmlab.record.gradebook import open_gradebook
 from pgmlab.record.scorecard import scorecards
+from pgmlab.transports.lms.table import Upload
+from pgmlab.workflow.class_list import import_class_list
+from pgmlab.workflow.regroup import set_groups
 from pgmlab.workflow.release import release
+from pgmlab.workflow.term import excuse
 from tests.support import (
     EX03,
     cell_named,
@@ -127,6 +131,25 @@ def test_marks_follow_a_renamed_student_and_a_vanished_folder_is_told(marked):
     assert "bo: The work that was graded is no longer in submitted/" in summary([outcome])
 
 
+def test_work_that_moves_to_a_partners_folder_still_counts_for_both(marked):
+    import_class_list(marked, Upload("class.csv", b"id\nada\nbo\ncy\n"))
+    set_groups(marked, EX03, Upload("groups.csv", b"id,group\nada,pair\ncy,pair\n"))
+    marked.submitted("ada", EX03).parent.rename(marked.root / "submitted" / "cy")
+    assert {c.student: c.score for c in grade(marked).scorecards} == {"ada": 12, "bo": 12, "cy": 12}
+
+
+def test_work_that_was_filed_under_a_classmate_moves_without_their_excuse(marked):
+    import_class_list(marked, Upload("class.csv", b"id,name\nada,Ada Li\ncy,Cy Roy\n"))
+    excuse(marked, EX03, "ada")
+    marked.submitted("ada", EX03).parent.rename(marked.root / "submitted" / "cy")
+    cards = {card.student: card for card in grade(marked).scorecards}
+    assert (cards["ada"].status, cards["cy"].score, cards["cy"].is_excused) == (
+        "excused",
+        12,
+        False,
+    )
+
+
 @pytest.mark.parametrize("left", [None, b""])
 def test_a_lost_gradebook_is_not_made_anew(marked, left):
     gradebook = marked.root / "gradebook.db"
@@ -175,6 +198,9 @@ def test_no_output_replaces_what_the_course_depends_on(marked, tmp_path):
     shutil.copy(root / "gradebook.db", tmp_path / "backup")
     inside = ["gradebook.db", "gradebook.db-journal", "course.toml", "nbgrader_config.json"]
     inside += [NOTEBOOK, CRITERIA, f"release/{EX03}/marks.csv", "a/../.pgmlab.lock"]
+    (root / "data").mkdir()
+    (root / "course.toml").write_text('[sandbox]\nread_only = ["data"]')
+    inside += ["data/train.csv"]
     outside = ["link.csv", "backup", f"elsewhere/ada/{EX03}/marks.csv"]
     before = every_file(marked)
     for path in [root / name for name in inside] + [tmp_path / name for name in outside]:

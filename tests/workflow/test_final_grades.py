@@ -114,6 +114,17 @@ def test_free_days_are_spent_in_the_order_of_the_due_dates(taught, free, expecte
     assert shares(taught, "bo") == expected
 
 
+def test_work_that_is_put_away_gives_no_free_day_back(taught):
+    configure(taught, "free_days = 0", "free_days = 2")
+    shutil.rmtree(taught.submitted("bo", "hw_b"))
+    assert shares(taught, "bo") == [1, 0.9, 0.7]
+
+
+def test_final_names_the_marks_that_it_leaves_out(taught):
+    shutil.rmtree(taught.source("hw_c"))
+    assert "marks of hw_c are kept but left out" in run("pgmlab", "final", cwd=taught.root).stdout
+
+
 def test_excused_or_extended_work_spends_no_free_day_and_each_member_has_their_own(taught):
     configure(taught, "free_days = 0", "free_days = 3")
     term.excuse(taught, "hw_b", "bo")

@@ -126,3 +126,18 @@ def test_the_blank_sheet_is_read_back_and_exported_apart_from_the_notebook(enrol
     assert [(row["assignment"], row["score"]) for row in rows] == [(EX03, ""), ("january", "4")]
     with pytest.raises(UserError, match="name of a notebook"):
         term.import_marks(enrolled, "EX03", Upload("marks", b"id,total\nada,1"), 12, "me", False)
+
+
+def test_a_sheet_with_more_or_fewer_questions_erases_no_mark(enrolled):
+    enter(enrolled, "id,Q1,Q2\nada,5,4\nbo,15,")
+    told = enter(enrolled, "id,Q1,Q2,Q3\nada,,,3\nbo,,10,0")
+    assert marks(enrolled) == {"ada": 12} and "Not replaced: bo keeps" in told  # 25 of 20
+    enter(enrolled, "id,Q2\nada,6", replace=True)
+    assert marks(enrolled) == {"ada": 14}
+
+
+def test_an_excuse_from_a_paper_outlasts_its_import_in_other_letters(enrolled):
+    rules = '[final.parts.exam]\nassignments = ["January"]\nweight = 1'
+    (enrolled.root / "course.toml").write_text(rules)
+    term.excuse(enrolled, "January", "bo")
+    assert "No whole mark yet (1): 007" in enter(enrolled, "id,total\nada,5")
