@@ -100,6 +100,7 @@ def export(
     from pgmlab.record.scorecard import scorecards
     from pgmlab.report.spreadsheet import BY_CRITERION, as_csv, criterion_rows, marks_as_csv
     from pgmlab.report.wording import note_in_words
+    from pgmlab.workflow.site_marks import wait_for_marks
     from pgmlab.workflow.term import marked_assignments
 
     course = current_course()
@@ -107,6 +108,7 @@ def export(
     names = marked_assignments(course, assignments) if is_plain else course.assignments(assignments)
     if by_criterion and into:
         raise UserError("--by-criterion writes a plain CSV, so it goes without --into.")
+    wait_for_marks(course, names)
     if into:
         from pgmlab.commands.telling import filled_lines
         from pgmlab.workflow.fill_sheet import fill_sheet_file

@@ -14,8 +14,19 @@ COURSE_PACKAGES = ("graders", "reference")
 
 def modules_used(root: Path, code: str) -> list[Path]:
     """Those that `code` imports, directly or through one another."""
+    look_for = functools.cache(_look_for)  # most imports begin alike
+
+    def files_of(name: str) -> Iterator[Path]:
+        """The module, and the packages above it. A checkout's pgmlab is no part of its course."""
+        folder: Path | None = root
+        for part in name.split(".") if name.partition(".")[0] != "pgmlab" else ():
+            files, folder = look_for(folder, part)
+            yield from files
+            if folder is None:
+                return
+
     used: set[Path] = set()
-    pending = [path for name in _imported(code, "") for path in _files_of(root, name)]
+    pending = [path for name in _imported(code, "") for path in files_of(name)]
     while pending:
         path = pending.pop()
         if path in used:
@@ -26,7 +37,7 @@ def modules_used(root: Path, code: str) -> list[Path]:
             pending += [p for package in COURSE_PACKAGES for p in (root / package).rglob("*.py")]
         package = ".".join(path.relative_to(root).parts[:-1])
         for name in _imported(content.decode(errors="replace").replace("\\\n", " "), package):
-            pending += _files_of(root, name)
+            pending += files_of(name)
     return sorted(used)
 
 
@@ -49,11 +60,8 @@ def _names(statement: str, package: str) -> Iterator[str]:
         yield from (f"{module}.{alias.name}" for alias in node.names)
 
 
-def _files_of(root: Path, name: str) -> Iterator[Path]:
-    """The module, and the packages above it. A checkout's own pgmlab is no part of its course."""
-    folder = root
-    for part in name.split(".") if name.partition(".")[0] != "pgmlab" else ():
-        yield from filter(Path.is_file, [folder / part / "__init__.py", folder / f"{part}.py"])
-        folder /= part
-        if not folder.is_dir():
-            return
+def _look_for(folder: Path, part: str) -> tuple[list[Path], Path | None]:
+    """The files of one part of a dotted name, and the folder in which the next part is."""
+    inner = folder / part
+    files = [path for path in (inner / "__init__.py", folder / f"{part}.py") if path.is_file()]
+    return files, inner if inner.is_dir() else None

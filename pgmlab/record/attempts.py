@@ -1,5 +1,6 @@
 """Each attempt's receipt, and where it stands. The table is the grading queue too."""
 
+import functools
 from collections.abc import Collection
 from dataclasses import dataclass, fields
 from datetime import datetime
@@ -7,7 +8,7 @@ from enum import StrEnum, auto
 from typing import Any
 
 from nbgrader.api import Gradebook
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, Select, bindparam, func, select
 
 from pgmlab.course.site_settings import Ration
 from pgmlab.record.attempt_files import Upload
@@ -42,25 +43,38 @@ class Attempt:
     secret: bytes
 
 
+# Built once: building a statement costs several times what running it does.
+ALL = select(*(attempts.c[field.name] for field in fields(Attempt)))
+OLDEST_FIRST = ALL.order_by(attempts.c.arrived_at)
+THIS = attempts.c.id == bindparam("attempt")
+OF_TEAM = attempts.c.assignment == bindparam("name"), attempts.c.student.in_(bindparam("team"))
+ONE, CHANGE = ALL.where(THIS), attempts.update().where(THIS)
+FILES, EARLY = select(attempts.c.files).where(THIS), select(attempts.c.early).where(THIS)
+CHOSEN = ALL.where(attempts.c.chosen_at > datetime.min).order_by(attempts.c.chosen_at)
+CHOSEN_BY_TEAM = CHOSEN.where(*OF_TEAM)
+IN_TURN = OLDEST_FIRST.filter_by(state=State.QUEUED).where(attempts.c.turn_at <= bindparam("now"))
+UNMARKED = OLDEST_FIRST.where(attempts.c.needs_mark.is_(True))
+
+
 def find_attempt(gradebook: Gradebook, id_: int) -> Attempt | None:
-    return next(iter(_attempts(gradebook, attempts.c.id == id_)), None)
+    return next(iter(_attempts(gradebook, ONE, attempt=id_)), None)
 
 
 def attempts_of(
     gradebook: Gradebook, assignment: str, team: Team, limit: int | None = None, **only: object
 ) -> list[Attempt]:
     """Newest first. `only` names fields and their values."""
-    same = [attempts.c[name] == value for name, value in only.items()]
-    return _attempts(gradebook, *_of(assignment, team), *same, limit=limit, newest_first=True)
+    query = _of_team_by(tuple(only), limit)
+    return _attempts(gradebook, query, name=assignment, team=list(team), **only)
 
 
 def files_of(gradebook: Gradebook, attempt: Attempt) -> dict[str, str]:
     """Each file's SHA-256, by name."""
-    return gradebook.db.scalar(select(attempts.c.files).filter_by(id=attempt.id))
+    return gradebook.db.scalar(FILES, {"attempt": attempt.id})
 
 
 def early_of(gradebook: Gradebook, attempt: Attempt) -> dict[str, Any] | None:
-    return gradebook.db.scalar(select(attempts.c.early).filter_by(id=attempt.id))
+    return gradebook.db.scalar(EARLY, {"attempt": attempt.id})
 
 
 def storage_used(gradebook: Gradebook, student: str) -> int:
@@ -88,7 +102,7 @@ def add_attempt(
     )
     with transaction(gradebook):
         (id_,) = gradebook.db.execute(insert).inserted_primary_key
-        return _attempts(gradebook, attempts.c.id == id_)[0]
+        return _attempts(gradebook, ONE, attempt=id_)[0]
 
 
 def give_turn(gradebook: Gradebook, attempt: Attempt, team: Team, ration: Ration) -> None:
@@ -124,16 +138,17 @@ def hold(gradebook: Gradebook, attempt: Attempt, team: Team) -> None:
 
 def held(gradebook: Gradebook, assignment: str | None = None) -> list[Attempt]:
     named = [] if assignment is None else [attempts.c.assignment == assignment]
-    return _attempts(gradebook, attempts.c.is_held.is_(True), *named)
+    return _attempts(gradebook, OLDEST_FIRST.where(attempts.c.is_held.is_(True), *named))
 
 
-def to_be_placed(gradebook: Gradebook, *where: ColumnElement[bool]) -> list[Attempt]:
-    found = _attempts(gradebook, attempts.c.chosen_at > datetime.min, *where)
-    return sorted(found, key=lambda attempt: attempt.chosen_at or datetime.min)
+def to_be_placed(gradebook: Gradebook) -> list[Attempt]:
+    return _attempts(gradebook, CHOSEN)
 
 
 def about_to_count(gradebook: Gradebook, assignment: str, team: Team) -> Attempt | None:
-    return next(reversed(to_be_placed(gradebook, *_of(assignment, team))), None)
+    return next(
+        reversed(_attempts(gradebook, CHOSEN_BY_TEAM, name=assignment, team=list(team))), None
+    )
 
 
 def note_placed(gradebook: Gradebook, attempt: Attempt, team: Team) -> None:
@@ -147,7 +162,7 @@ def note_placed(gradebook: Gradebook, attempt: Attempt, team: Team) -> None:
 
 
 def to_be_judged(gradebook: Gradebook) -> list[Attempt]:
-    return _attempts(gradebook, attempts.c.state == State.QUEUED, attempts.c.turn_at <= utc_now())
+    return _attempts(gradebook, IN_TURN, now=utc_now())
 
 
 def note_judged(
@@ -157,8 +172,7 @@ def note_judged(
 
 
 def to_be_marked(gradebook: Gradebook) -> list[Attempt]:
-    found = _attempts(gradebook, attempts.c.needs_mark.is_(True))
-    return [attempt for attempt in found if attempt.state is State.DONE]
+    return [attempt for attempt in _attempts(gradebook, UNMARKED) if attempt.state is State.DONE]
 
 
 def note_marked(gradebook: Gradebook, attempt: Attempt) -> None:
@@ -202,16 +216,15 @@ def _of(assignment: str, team: Team) -> list[ColumnElement[bool]]:
 
 def _change(gradebook: Gradebook, attempt: Attempt, **values: object) -> None:
     with transaction(gradebook):
-        gradebook.db.execute(attempts.update().filter_by(id=attempt.id).values(values))
+        gradebook.db.execute(CHANGE, {"attempt": attempt.id, **values})
 
 
-def _attempts(
-    gradebook: Gradebook,
-    *where: ColumnElement[bool],
-    limit: int | None = None,
-    newest_first: bool = False,
-) -> list[Attempt]:
-    query = select(*(attempts.c[field.name] for field in fields(Attempt))).where(*where)
-    order = attempts.c.arrived_at.desc() if newest_first else attempts.c.arrived_at
-    rows = gradebook.db.execute(query.order_by(order).limit(limit)).mappings()
+@functools.cache
+def _of_team_by(names: tuple[str, ...], limit: int | None) -> Select:
+    same = [attempts.c[name] == bindparam(name) for name in names]
+    return ALL.where(*OF_TEAM, *same).order_by(attempts.c.arrived_at.desc()).limit(limit)
+
+
+def _attempts(gradebook: Gradebook, query: Select, **values: object) -> list[Attempt]:
+    rows = gradebook.db.execute(query, values).mappings()
     return [Attempt(**{**row, "state": State(row["state"])}) for row in rows]

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from nbgrader import api
 from nbgrader.preprocessors import AssignLatePenalties
 from pydantic import Field
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from pgmlab.course.folder import Course, importable
 from pgmlab.course.location import CONFIG
@@ -20,6 +20,10 @@ from pgmlab.record.recorder import SUBMISSIONS
 from pgmlab.record.submitted import submitted_at
 
 DAY = timedelta(days=1).total_seconds()
+ASSIGNMENT = select(api.Assignment).filter_by(name=bindparam("name"))
+EXTENDED = select(SUBMISSIONS.c.student_id, SUBMISSIONS.c.extension).where(
+    SUBMISSIONS.c.assignment_id == bindparam("id"), SUBMISSIONS.c.extension.is_not(None)
+)
 
 
 class LateRules(Section):
@@ -96,12 +100,11 @@ def due_dates(
     gradebook: api.Gradebook, name: str, students: Collection[str], groups: Sequence[Group]
 ) -> dict[str, datetime]:
     """With their extensions. Empty if the assignment has no due date."""
-    assignment = gradebook.db.scalar(select(api.Assignment).filter_by(name=name))
+    assignment = gradebook.db.scalar(ASSIGNMENT, {"name": name})
     if assignment is None or assignment.duedate is None:
         return {}
-    query = select(SUBMISSIONS.c.student_id, SUBMISSIONS.c.extension)
-    query = query.filter_by(assignment_id=assignment.id).where(SUBMISSIONS.c.extension.is_not(None))
-    granted = dict(gradebook.db.execute(query).all()) | extra_time(gradebook, assignment)
+    granted = dict(gradebook.db.execute(EXTENDED, {"id": assignment.id}).all())
+    granted |= extra_time(gradebook, assignment)
     for group in groups:  # they hand in together, so the longest extension is everyone's
         longest = max(granted.get(student) or timedelta() for student in group.members)
         granted |= dict.fromkeys(group.members, longest)

@@ -6,18 +6,34 @@ from enum import Enum, auto
 from typing import Any
 
 from nbgrader import api
-from sqlalchemy import select
+from sqlalchemy import bindparam, func, select
 
 from pgmlab.course.folder import Course
 from pgmlab.record.attempts import Attempt, about_to_count, attempts_of
 from pgmlab.record.deadlines import released
 from pgmlab.record.groups import Group
 from pgmlab.record.lateness import LateRule, due_dates
-from pgmlab.record.publications import closing_date
 from pgmlab.record.recorder import SUBMISSIONS
 from pgmlab.record.submitted import submitted_at
 from pgmlab.record.tables.people import extensions, members, returns
 from pgmlab.record.tables.site import publications
+
+# Built once, as nearly every request of a student's runs them.
+NAME, STUDENT, ASSIGNMENTS = bindparam("name"), bindparam("student"), api.Assignment.__table__
+FIRST_RETURN = select(func.min(returns.c.returned_at)).where(returns.c.assignment == NAME)
+DATES = select(
+    select(ASSIGNMENTS.c.duedate).filter_by(name=NAME).label("due"),
+    select(publications.c.closes_at).filter_by(assignment=NAME).label("closing"),
+    FIRST_RETURN.label("to_anyone"),
+    FIRST_RETURN.where(returns.c.student.in_(bindparam("team"))).label("to_team"),
+    FIRST_RETURN.where(returns.c.student == STUDENT).label("to_student"),
+)
+THEIRS = select(members.alias().c.group_name).filter_by(assignment=NAME, student=STUDENT)
+GROUP = (
+    select(members)
+    .filter_by(assignment=NAME, group_name=THEIRS.scalar_subquery())
+    .order_by(members.c.student)
+)
 
 
 class Obstacle(Enum):
@@ -61,16 +77,13 @@ class Standing:
 
 def standing_of(course: Course, gradebook: api.Gradebook, name: str, student: str) -> Standing:
     group = group_of(gradebook, name, student)
-    due = due_dates(gradebook, name, [student], [group]).get(student)
-    returned = select(returns.c.returned_at).filter_by(assignment=name).order_by("returned_at")
-    is_returned = gradebook.db.scalar(returned.filter_by(student=student)) is not None
-    to_team = gradebook.db.scalar(returned.where(returns.c.student.in_(group.members)).limit(1))
-    ends = [closing_date(gradebook, name), gradebook.db.scalar(returned.limit(1))]
-    if (
-        due and due != released(gradebook, name).duedate
-    ):  # the instructor's word to them outlasts both
+    whose = {"name": name, "student": student, "team": group.members}
+    dates = gradebook.db.execute(DATES, whose).one()
+    due = dates.due and due_dates(gradebook, name, [student], [group]).get(student)
+    is_returned, ends = dates.to_student is not None, [dates.closing, dates.to_anyone]
+    if due and due != dates.due:  # the instructor's word to them outlasts both
         ends = [end and max(end, due) for end in ends]
-    closes_at = min(filter(None, [*ends, to_team]), default=None)
+    closes_at = min(filter(None, [*ends, dates.to_team]), default=None)
 
     # The wish is read first: it is forgotten only once its files are in submitted/.
     moment: datetime | None
@@ -84,9 +97,7 @@ def standing_of(course: Course, gradebook: api.Gradebook, name: str, student: st
 
 
 def group_of(gradebook: api.Gradebook, name: str, student: str) -> Group:
-    theirs = select(members.c.group_name).filter_by(assignment=name, student=student)
-    query = select(members).filter_by(assignment=name, group_name=gradebook.db.scalar(theirs))
-    rows = gradebook.db.execute(query.order_by("student")).all()
+    rows = gradebook.db.execute(GROUP, {"name": name, "student": student}).all()
     if not rows:
         return Group("", [student])
     taken = next((row.student for row in rows if row.is_taken), "")

@@ -33,7 +33,7 @@ def assignment(name: str) -> Any:
 @routes.post("/attempts/<name>")
 @allow(Role.STUDENT, takes_files=True)
 def hand_in(name: str) -> Any:
-    attempt, is_new = receive(my_standing(name).assignment)
+    attempt, is_new = receive(name)
     return _as_json(Receipt(attempt, my_standing(name))), 201 if is_new else 200
 
 

@@ -22,13 +22,17 @@ from pgmlab.workflow import attempts as workflow
 LARGEST_ID = 2**62
 
 
-def my_standing(typed: str) -> Standing:
+def published(typed: str) -> str:
     """An assignment that is not published looks like one that does not exist. `ex03` will do."""
     names = on_site(site.gradebook)
     found = [typed] if typed in names else [n for n in names if n.startswith(f"{typed}_")]
     if len(found) != 1:
         abort(404, "There is no such assignment on the site.")
-    return standing_of(site.course, site.gradebook, found[0], me().id)
+    return found[0]
+
+
+def my_standing(typed: str) -> Standing:
+    return standing_of(site.course, site.gradebook, published(typed), me().id)
 
 
 def attempt_in(standing: Standing, id_: int) -> Attempt:
@@ -38,8 +42,9 @@ def attempt_in(standing: Standing, id_: int) -> Attempt:
     return found[0] if found else abort(404, "You have no such attempt.")
 
 
-def receive(name: str) -> tuple[Attempt, bool]:
+def receive(typed: str) -> tuple[Attempt, bool]:
     """The request's files as an attempt, and whether it is a new one."""
+    name = published(typed)
     files = [
         (file.filename, file.stream) for file in request.files.getlist("file") if file.filename
     ]

@@ -23,8 +23,7 @@ from pgmlab.site.queue import GradingQueue, Lane
 from pgmlab.site.serving import listen
 from pgmlab.site.state import Site
 from pgmlab.workflow.grade import Settings
-
-LOCK_FILE = ".pgmlab-site.lock"
+from pgmlab.workflow.site_marks import SITE_LOCK
 
 
 def serve(root: Path, grading: Settings, port: int | None, tell: Callable[[str], None]) -> None:
@@ -53,7 +52,7 @@ def running_site(root: Path, grading: Settings) -> Iterator[Site]:
     hub = hub_of(live.settings())
     with contextlib.ExitStack() as stack:
         try:
-            stack.enter_context(FileLock(root / LOCK_FILE, timeout=0))
+            stack.enter_context(FileLock(root / SITE_LOCK, timeout=0))
         except Timeout as error:
             raise UserError("The site of this course is running already.") from error
         clear_staging(live.course())

@@ -32,6 +32,7 @@ REST_SECONDS = 5  # after a failure, such as a full disk
 RETRY_FAULTS_SECONDS = 600
 SLOW_SECONDS = 5  # an assignment that usually takes longer is graded with the projects
 TIMED = 15  # so many attempts, lest a few that hang be taken for the rule
+RUSH_VERDICTS, RUSH_SECONDS = 10, 4  # while verdicts are given this fast, the marks wait
 log = logging.getLogger("pgmlab.site")
 
 
@@ -52,9 +53,12 @@ class GradingQueue:
         self.in_hand: set[tuple[str, int]] = set()  # the job, and the attempt's id
         self.resting: dict[tuple[str, int], float] = {}
         self.seconds: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=TIMED))
+        self.judged_at = deque([-float("inf")] * RUSH_VERDICTS, RUSH_VERDICTS)
+        self.returned: set[str] = set()  # not worth getting ready for
         self.faults_retried_at = -float("inf")
         self.dates: object = None  # as they were when late attempts were last looked at
         self.alarms: list[threading.Event] = []
+        self.marking_alarms: list[threading.Event] = []
         self.is_stopping = False
 
     def start(self, lanes: Iterable[Lane]) -> None:
@@ -63,7 +67,7 @@ class GradingQueue:
         self._run(self._look_again, timed=True)
         self._run(Resending(self.live.course, self.gradebook).poll, timed=True)
         for lane in lanes:
-            self._run(partial(self._mark, lane))
+            self.marking_alarms.append(self._run(partial(self._mark, lane)))
             for _ in range(lane.width):
                 self._run(partial(self._judge, lane))
 
@@ -80,18 +84,23 @@ class GradingQueue:
         return ("judge", attempt.id) in self.in_hand
 
     def _judge(self, lane: Lane) -> bool:
-        with self._claim("judge", partial(self._of, lane, attempts.to_be_judged)) as attempt:
+        with self._claim("judge", partial(self._next_up, lane)) as attempt:
             if attempt:
-                self.grader.check(attempt.assignment, lane.pool)
-                started = time.monotonic()
-                self.grader.judge(attempt, lane.pool)
-                self.seconds[attempt.assignment].append(time.monotonic() - started)
+                seconds = self.grader.judge(attempt, lane.pool)
+                self.seconds[attempt.assignment].append(seconds)
+                self.judged_at.append(time.monotonic())
         return attempt is not None
+
+    def _next_up(self, lane: Lane) -> list[Attempt]:
+        """A student has one worker at a time, or their code that hangs could take them all."""
+        waiting = self._of(lane, attempts.to_be_judged)
+        served = {attempt.student for attempt in waiting if self.is_grading(attempt)}
+        return [attempt for attempt in waiting if attempt.student not in served]
 
     def _mark(self, lane: Lane) -> bool:
         """Only while no student waits for a verdict. With nothing to mark, get ready for them."""
-        waiting = self._of(lane, attempts.to_be_judged)
-        if any(not self.is_grading(a) and ("judge", a.id) not in self.resting for a in waiting):
+        is_a_rush = time.monotonic() < self.judged_at[0] + RUSH_SECONDS
+        if is_a_rush or any(("judge", a.id) not in self.resting for a in self._next_up(lane)):
             return False
         with self._claim("mark", partial(self._of, lane, attempts.to_be_marked)) as attempt:
             if attempt:
@@ -100,8 +109,11 @@ class GradingQueue:
 
     def _warm_up(self, lane: Lane) -> bool:
         for name in on_site(self.gradebook):
-            is_new = name not in self.grader.checked and self._is_slow(name) == lane.is_slow
-            if is_new and not returned_at(self.gradebook, name):
+            if name in self.grader.checked or name in self.returned:
+                continue
+            if returned_at(self.gradebook, name):
+                self.returned.add(name)
+            elif self._is_slow(name) == lane.is_slow:
                 self.grader.check(name, lane.pool)
                 return True
         return False
@@ -126,7 +138,8 @@ class GradingQueue:
         return False
 
     def _of(self, lane: Lane, find: Callable[[Gradebook], list[Attempt]]) -> list[Attempt]:
-        found = find(self.gradebook)
+        if not (found := find(self.gradebook)):
+            return []
         is_slow = {name: self._is_slow(name) for name in {a.assignment for a in found}}
         ours = [attempt for attempt in found if is_slow[attempt.assignment] == lane.is_slow]
         is_project = self.live.settings().is_project
@@ -158,7 +171,7 @@ class GradingQueue:
             with self.claims:
                 self.in_hand = self.in_hand - {key}
 
-    def _run(self, step: Callable[[], bool], timed: bool = False) -> None:
+    def _run(self, step: Callable[[], bool], timed: bool = False) -> threading.Event:
         """`step` says whether it did anything. One that is `timed` is woken by the clock alone."""
         alarm = threading.Event()
 
@@ -173,10 +186,12 @@ class GradingQueue:
                         log.exception("This failed, and will be tried again. Is the disk full?")
                 finally:
                     self.gradebook.db.remove()
-                if has_worked:
-                    self.wake()
+                if has_worked:  # but for a pick-up, work that is done can only call for a mark
+                    for other in self.alarms if timed else self.marking_alarms:
+                        other.set()
                 if timed or not has_worked:
                     alarm.wait(IDLE_SECONDS)
 
         self.alarms += [] if timed else [alarm]
         threading.Thread(target=repeat, daemon=True).start()
+        return alarm

@@ -79,7 +79,7 @@ def download(name: str) -> Any:
 @pages.post("/assignments/<name>/attempts")
 @allow(Role.STUDENT, takes_files=True)
 def hand_in(name: str) -> Any:
-    attempt, is_new = receive(my_standing(name).assignment)
+    attempt, is_new = receive(name)
     if not is_new:
         flash("These are the same files as in this earlier attempt, so no new one was added.")
     return redirect(url_for(".attempt", name=attempt.assignment, id_=attempt.id), 303)

@@ -52,9 +52,9 @@ class AttemptGrader:
         self.locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
         self.is_stopping = False  # the workers are being ended, so what they return means nothing
 
-    def judge(self, attempt: Attempt, pool: Grades) -> None:
-        """Keep what the student may see of it."""
-        checked = self.check(attempt.assignment, pool)
+    def judge(self, attempt: Attempt, pool: Grades) -> float:
+        """Keep what the student may see of it. Returns its seconds, without the model's."""
+        checked, started = self.check(attempt.assignment, pool), time.monotonic()
         early, fault = EarlyFeedback(attempt.assignment, "nothing", COURSE_FAULT), checked.fault
         if checked.prepared and not fault:
             assignment = checked.prepared.assignment
@@ -63,10 +63,10 @@ class AttemptGrader:
             early = early_feedback(assignment, result)
             if fault := result.cause if result.is_course_fault else "":
                 log.error("Attempt %d at %s: %r", attempt.id, attempt.assignment, fault)
-        if self.is_stopping:
-            return
-        faulty_version = checked.version if fault else None
-        attempts.note_judged(self.gradebook, attempt, early.to_json(), faulty_version)
+        if not self.is_stopping:
+            faulty_version = checked.version if fault else None
+            attempts.note_judged(self.gradebook, attempt, early.to_json(), faulty_version)
+        return time.monotonic() - started
 
     def mark(self, attempt: Attempt, pool: Grades) -> None:
         """Record its result as `grade` would, if it is still the work in submitted/."""

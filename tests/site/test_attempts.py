@@ -12,10 +12,12 @@ from pgmlab.record.gradebook import open_gradebook
 from pgmlab.record.history import utc_now
 from pgmlab.record.publications import set_closing_date
 from pgmlab.record.submission_store import store_hand_in, stored_files
+from pgmlab.site.queue import Lane
+from pgmlab.workflow import site_marks
 from pgmlab.workflow.give_back import give_back
 from tests import support
 from tests.notebooks import WRONG_M_STEP
-from tests.site.course_site import RIGHT, WRONG, set_due, statuses, wait_for
+from tests.site.course_site import RIGHT, WRONG, rows_of, set_due, statuses, wait_for
 from tests.support import EX03
 
 
@@ -192,7 +194,7 @@ def test_a_queue_of_projects_does_not_hold_up_an_exercise(site, monkeypatch):
 
     def judge(attempt, pool, judge=grader.judge):
         assert attempt.assignment != project or may_end.wait(300)
-        judge(attempt, pool)
+        return judge(attempt, pool)
 
     monkeypatch.setattr(grader, "judge", judge)
     slow = [student.hand_in(project, site.work(project)) for _ in range(2)]
@@ -201,6 +203,46 @@ def test_a_queue_of_projects_does_not_hold_up_an_exercise(site, monkeypatch):
     assert [student.look_at(attempt)["status"] for attempt in slow] == ["grading", "queued"]
     may_end.set()
     student.verdict(slow[1])
+
+
+def test_one_student_has_one_worker_at_a_time(site, monkeypatch):
+    name, hanging, other = site.published(), site.person(), site.person()
+    queue, may_end = site.state.queue, threading.Event()
+
+    def judge(attempt, pool, judge=queue.grader.judge):
+        assert attempt.student != hanging.id or may_end.wait(300)
+        return judge(attempt, pool)
+
+    monkeypatch.setattr(queue.grader, "judge", judge)
+    try:
+        theirs = [hanging.hand_in(name, site.work(name)) for _ in range(2)]
+        wait_for(lambda: hanging.look_at(theirs[0])["status"] == "grading")
+        behind = other.hand_in(name, site.work(name))
+        second_worker = Lane(None, 1, is_slow=False)
+        assert [attempt.id for attempt in queue._next_up(second_worker)] == [behind["id"]]
+    finally:
+        may_end.set()
+    hanging.verdict(theirs[1])
+
+
+def test_marks_wait_for_the_end_of_a_rush_and_an_export_waits_for_them(
+    site, pgmlab, monkeypatch, tmp_path
+):
+    name, student = site.published(), site.person()
+    monkeypatch.setattr(site.state.queue, "judged_at", [float("inf")])
+    monkeypatch.setattr(site_marks, "PATIENCE_SECONDS", 300)
+    student.verdict(student.hand_in(name, site.work(name)))
+    wait_for(site.course.submitted(student.id, name).exists)
+    assert support.scorecard_of(site.course, student.id, name).status == "not_graded"
+
+    def end_the_rush(course, is_running=site_marks._is_site_running):
+        site.state.queue.judged_at[0] = -float("inf")
+        return is_running(course)
+
+    monkeypatch.setattr(site_marks, "_is_site_running", end_the_rush)
+    pgmlab(site.course, "export", name, "--out", str(tmp_path / "marks.csv"))
+    rows = rows_of((tmp_path / "marks.csv").read_text(encoding="utf-8-sig"))
+    assert [float(row["score"]) for row in rows if row["student"] == student.id] == [3]
 
 
 def test_a_fault_in_the_course_is_not_quoted_and_its_repair_grades_the_attempt(site):
