@@ -19,6 +19,13 @@ import requests
 from tests import support
 from tests.site.course_site import wait_for
 
+BORROWED_DATA = (
+    "share/jupyterhub",
+    "share/jupyter/lab",
+    "share/jupyter/kernels",
+    "share/jupyter/nbconvert",
+    "etc/jupyter/jupyter_server_config.d/jupyterlab.json",
+)
 # What a test cannot take from the guide: passwords, Unix accounts, and fixed ports.
 FOR_TESTS = """
 c.JupyterHub.authenticator_class = "dummy"
@@ -115,7 +122,9 @@ def borrowing_environment(folder):
             (packages / entry.name).symlink_to(entry)
     # As `pgmlab` does, to start 1.4 s sooner.
     (packages / "quick.pth").write_text("import sys; sys.modules['rfc3987_syntax'] = None\n")
-    (folder / "share").symlink_to(Path(sys.prefix, "share"))
+    for part in BORROWED_DATA:
+        (folder / part).parent.mkdir(parents=True, exist_ok=True)
+        (folder / part).symlink_to(Path(sys.prefix, part))
     for script in entry_points(group="console_scripts"):
         if script.name.startswith(("pip", "jupyter")):
             path = folder / "bin" / script.name
