@@ -35,12 +35,6 @@ def with_matrices_in_float32(x, y, variances):
 
 
 @wrong_answer("weighted_fit")
-def weights_normalised(x, y, variances):
-    weights = 1 / variances / np.sum(1 / variances)
-    return weights @ (x * y) / (weights @ x**2), 1 / (weights @ x**2)
-
-
-@wrong_answer("weighted_fit")
 def index_for_the_input(x, y, variances):
     x = np.arange(1, len(x) + 1)
     return np.sum(x * y / variances) / np.sum(x**2 / variances), 1 / np.sum(x**2 / variances)
@@ -73,12 +67,6 @@ def in_place(x, y, variances):
     x /= x @ x
     variances *= x**2
     return np.array([x @ y, variances.sum()])
-
-
-@wrong_answer("ordinary_fit")
-def residuals_for_the_variances(x, y, variances):
-    w = x @ y / (x @ x)
-    return w, x**2 @ (y - w * x) ** 2 / (x @ x) ** 2
 
 
 @wrong_answer("ordinary_fit")

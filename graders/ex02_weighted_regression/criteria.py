@@ -1,7 +1,5 @@
 """Regression through the origin, with noise of unequal, known variances."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from pgmlab.grading import Cases, Close, Grader, Problem, Rng
@@ -68,16 +66,6 @@ def lines(rng: Rng) -> Cases:
     yield x, rng.normal(-2 * x, 0.3), rng.uniform(0.02, 0.1, 6)
 
 
-def estimate_of(fit: Callable, x: Array, y: Array, variances: Array) -> float:
-    estimate, _ = fit(x, y, variances)
-    return estimate
-
-
-def variance_of(fit: Callable, x: Array, y: Array, variances: Array) -> float:
-    _, variance = fit(x, y, variances)
-    return variance
-
-
 RELATIVELY = Close(atol=0)  # a variance from 200 points is small
 
 
@@ -86,19 +74,23 @@ RELATIVELY = Close(atol=0)  # a variance from 200 points is small
 weighted_fit = grader.function("weighted_fit", regression.weighted_fit, Close(atol=1e-5))
 
 
-@weighted_fit.cases(via=estimate_of)
+@weighted_fit.cases(part=0)
 def weighted_estimate(rng: Rng) -> Cases:
     """`weighted_fit` returns the right estimate."""
     return lines(rng)
 
 
-@weighted_fit.cases(via=variance_of, close=RELATIVELY)
+@weighted_fit.cases(part=1, close=RELATIVELY)
 def weighted_variance(rng: Rng) -> Cases:
     """`weighted_fit` returns the right variance."""
     return lines(rng)
 
 
-@weighted_fit.cases(via=estimate_of, edge=True)
+def is_roughly_right(got: Array, expected: Array, *_: Array) -> bool:
+    return bool(np.allclose(got, expected, rtol=0.5))
+
+
+@weighted_fit.cases(part=0, edge=True, handled=is_roughly_right)
 def zero_inputs(rng: Rng) -> Cases:
     """`weighted_fit` stays right when some inputs are 0."""
     for zeros, others in [(1, 2), (3, 6)]:
@@ -107,16 +99,18 @@ def zero_inputs(rng: Rng) -> Cases:
 
 # ordinary_fit
 
-ordinary_fit = grader.function("ordinary_fit", regression.ordinary_fit, Close(atol=1e-5))
+ordinary_fit = grader.function(
+    "ordinary_fit", regression.ordinary_fit, Close(atol=1e-5), uses=[weighted_fit]
+)
 
 
-@ordinary_fit.cases(via=estimate_of)
+@ordinary_fit.cases(part=0)
 def ordinary_estimate(rng: Rng) -> Cases:
     """`ordinary_fit` returns the right estimate."""
     return lines(rng)
 
 
-@ordinary_fit.cases(via=variance_of, close=RELATIVELY)
+@ordinary_fit.cases(part=1, close=RELATIVELY)
 def ordinary_variance(rng: Rng) -> Cases:
     """`ordinary_fit` returns that estimate's true variance."""
     return lines(rng)
@@ -129,7 +123,7 @@ grader.ordering(
     "The steps of the derivation are in a valid order.",
     steps={"D": "", "G": "D", "B": "G", "F": "B", "C": "F"},
     distractors={
-        "A": "The outputs are independent, but each has its own mean and variance.",
+        "A": "The counts are independent, but each has its own mean.",
         "E": "A constant factor comes out of a variance as its square.",
     },
 )

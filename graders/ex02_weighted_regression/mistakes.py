@@ -180,6 +180,15 @@ def ratios_averaged(x: Array, y: Array, variances: Array) -> Fit:
     return weights @ (y / x) / weights.sum(), 1 / weights.sum()
 
 
+@weighted_fit.mistake
+def weights_add_up_to_one(x: Array, y: Array, variances: Array) -> Fit:
+    """The variance is computed from weights that were scaled to add up to 1.
+
+    The scale of the weights cancels from the estimate, but not from its variance.
+    """
+    return regression.weighted_fit(x, y, variances * np.sum(1 / variances))
+
+
 # ordinary_fit
 
 
@@ -227,3 +236,12 @@ def variance_of_the_weighted_fit(x: Array, y: Array, variances: Array) -> Fit:
     The inverse information is the variance of the best estimate. This one does worse.
     """
     return float(x @ y / (x @ x)), regression.weighted_fit(x, y, variances).variance
+
+
+@ordinary_fit.mistake
+def residuals_for_the_variances(x: Array, y: Array, variances: Array) -> Fit:
+    """The variance is estimated from the squared residuals.
+
+    The noise variances are known: use them.
+    """
+    return regression.ordinary_fit(x, y, (y - x * (x @ y) / (x @ x)) ** 2)
