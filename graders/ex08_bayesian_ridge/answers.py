@@ -53,12 +53,6 @@ def smaller_side_taken_for_the_weights(x, y, alpha, beta):
     return beta * cov @ x.T @ y, cov
 
 
-@wrong_answer("posterior")
-def precisions_read_as_variances(x, y, alpha, beta):
-    cov = np.linalg.inv(np.eye(x.shape[1]) / alpha + x.T @ x / beta)
-    return cov @ x.T @ y / beta, cov
-
-
 @right_answer("ridge")
 def with_appended_rows(x, y, penalty):
     d = x.shape[1]
@@ -75,11 +69,6 @@ def by_singular_values_in_float32(x, y, penalty):
 @right_answer("ridge")
 def by_numerical_minimisation(x, y, penalty):
     return minimize(lambda w: np.sum((y - x @ w) ** 2) + penalty * w @ w, np.zeros(x.shape[1])).x
-
-
-@wrong_answer("ridge")
-def penalty_on_every_entry(x, y, penalty):
-    return np.linalg.solve(x.T @ x + penalty, x.T @ y)
 
 
 @wrong_answer("ridge")
@@ -104,12 +93,6 @@ def by_updating_in_place(cov, beta, new_input, queries):
     before = 1 / beta + np.einsum("ij,jk,ik->i", queries, cov, queries)
     cov -= cov @ np.outer(new_input, new_input) @ cov / (1 / beta + new_input @ cov @ new_input)
     return before - (1 / beta + np.einsum("ij,jk,ik->i", queries, cov, queries))
-
-
-@wrong_answer("variance_drop")
-def inner_product_for_the_outer(cov, beta, new_input, queries):
-    after = np.linalg.inv(np.linalg.inv(cov) + beta * new_input @ new_input.T)
-    return np.diag(queries @ (cov - after) @ queries.T)
 
 
 @wrong_answer("variance_drop")

@@ -76,27 +76,17 @@ def precisions(rng: Rng) -> list[float]:
 
 
 def regressions(rng: Rng) -> Cases:
-    for points, features in [(3, 2), (4, 1), (9, 4), (80, 3)]:
+    for points, features in [(3, 2), (4, 1), (9, 4), (3, 3), (80, 3)]:
         yield *dataset(rng, points, features), *precisions(rng)
 
 
-def mean_of(posterior: Callable, x: Array, y: Array, alpha: float, beta: float) -> Array:
-    mean, _ = posterior(x, y, alpha, beta)
-    return mean
-
-
-def cov_of(posterior: Callable, x: Array, y: Array, alpha: float, beta: float) -> Array:
-    _, cov = posterior(x, y, alpha, beta)
-    return cov
-
-
-@posterior.cases(via=mean_of)
+@posterior.cases(part=0)
 def posterior_mean(rng: Rng) -> Cases:
     """`posterior` returns the right mean."""
     return regressions(rng)
 
 
-@posterior.cases(via=cov_of, close=Close(atol=1e-6))
+@posterior.cases(part=1, close=Close(atol=1e-6))
 def posterior_cov(rng: Rng) -> Cases:
     """`posterior` returns the right covariance."""
     return regressions(rng)
@@ -125,13 +115,13 @@ def few_points(rng: Rng) -> Cases:
 
 # ridge
 
-ridge = grader.function("ridge", bayes.ridge, Close(atol=1e-4))
+ridge = grader.function("ridge", bayes.ridge, Close(atol=1e-4), uses=[posterior])
 
 
 @ridge.cases()
 def ridge_estimate(rng: Rng) -> Cases:
     """`ridge` returns the minimiser of the penalised squares."""
-    for points, features in [(3, 2), (4, 1), (9, 4), (80, 3)]:
+    for points, features in [(3, 2), (4, 1), (9, 4), (3, 3), (2, 3), (80, 3)]:
         yield *dataset(rng, points, features), precisions(rng)[0]
 
 
@@ -144,7 +134,7 @@ variance_drop = grader.function("variance_drop", bayes.variance_drop, Close(atol
 @variance_drop.cases()
 def drop_at_each_query(rng: Rng) -> Cases:
     """`variance_drop` is right at every query."""
-    for features, queries in [(2, 3), (1, 4), (3, 1), (4, 30)]:
+    for features, queries in [(2, 3), (1, 4), (3, 1), (3, 3), (4, 30)]:
         alpha, beta = precisions(rng)
         cov = bayes.posterior(*dataset(rng, features + 1, features), alpha, beta).cov
         yield cov, beta, rng.normal(0, 2, features), rng.normal(0, 1.5, (queries, features))
@@ -167,7 +157,7 @@ grader.ordering(
     "The steps of the proof are in a valid order.",
     steps={"F": "", "B": "F", "G": "B", "D": "", "A": "GD"},
     distractors={
-        "C": "Precisions add when an observation arrives. Covariances do not.",
-        "E": "The noise term 1/β is the same before and after. More data cannot lower it.",
+        "C": "The ridge estimate minimises the penalised sum. Least squares has a smaller error.",
+        "E": "The penalty is added to XᵀX, so it does not scale every weight alike.",
     },
 )

@@ -135,7 +135,25 @@ def ridge_inverse_returned(x: Array, y: Array, alpha: float, beta: float) -> Law
     return bayes.posterior(x, y, alpha / beta, 1)
 
 
+@posterior.mistake
+def precisions_read_as_variances(x: Array, y: Array, alpha: float, beta: float) -> Law:
+    """α and β are used as variances.
+
+    They are precisions: the inverses of variances.
+    """
+    return bayes.posterior(x, y, 1 / alpha, 1 / beta)
+
+
 # ridge
+
+
+@ridge.mistake
+def penalty_on_every_entry(x: Array, y: Array, penalty: float) -> Array:
+    """The penalty is added to every entry of the matrix.
+
+    NumPy broadcasts a number over the whole matrix. It belongs on the diagonal.
+    """
+    return np.linalg.solve(x.T @ x + penalty, x.T @ y)
 
 
 @ridge.mistake
@@ -239,3 +257,13 @@ def new_variance_returned(cov: Array, beta: float, new_input: Array, queries: Ar
     """
     before = bayes.predictive_variance(cov, beta, queries)
     return before - bayes.variance_drop(cov, beta, new_input, queries)
+
+
+@variance_drop.mistake
+def inner_product_for_the_outer(cov: Array, beta: float, new_input: Array, queries: Array) -> Array:
+    """The product of the new input with itself is a number, where a matrix is needed.
+
+    `.T` does nothing to an array of shape (d,), so `u @ u.T` is the inner product. See `np.outer`.
+    """
+    after = np.linalg.inv(np.linalg.inv(cov) + beta * new_input @ new_input)
+    return np.diag(queries @ (cov - after) @ queries.T)
