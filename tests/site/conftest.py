@@ -2,7 +2,9 @@ import shutil
 import threading
 
 import pytest
+from typer.testing import CliRunner
 
+from pgmlab.cli import app
 from pgmlab.course.folder import Course
 from pgmlab.course.site_settings import SiteSettings
 from pgmlab.record import attempts
@@ -58,6 +60,16 @@ def running(pristine_course, tmp_path_factory):
     publish_on_site(Course(root), [support.EX03])
     with running_site(root, Settings(required_abi(), workers=1)) as state:
         yield Running(state)
+
+
+@pytest.fixture
+def pgmlab(monkeypatch):
+    def run(course, *arguments):
+        monkeypatch.chdir(course.root)
+        done = CliRunner().invoke(app, arguments)
+        return done.output + str(done.exception or "")
+
+    return run
 
 
 @pytest.fixture

@@ -1,23 +1,9 @@
 import re
 
-import pytest
-from typer.testing import CliRunner
-
-from pgmlab.cli import app
 from pgmlab.record.accounts import Role
 from pgmlab.record.gradebook import open_gradebook
 from pgmlab.record.recorder import enrol
 from tests import support
-
-
-@pytest.fixture
-def pgmlab(monkeypatch):
-    def run(course, *arguments):
-        monkeypatch.chdir(course.root)
-        done = CliRunner().invoke(app, arguments)
-        return done.output + str(done.exception or "")
-
-    return run
 
 
 def test_links_are_written_once_for_each_and_are_stored_hashed(course, pgmlab):
