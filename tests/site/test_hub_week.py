@@ -60,7 +60,6 @@ def test_sign_in_fetch_hand_in_mark_and_read_the_feedback(guide, browser, tmp_pa
 
     student = signed_in("ada")
     download_and_answer(student, course, path, interpretation="Ada sees a local optimum.")
-    student.screenshot(path=tmp_path / "assignment.png")
     student.get_by_role("navigation").get_by_role("link", name="JupyterLab").click()
     student.locator(".jp-Launcher").wait_for(timeout=3 * PATIENCE)
     with student.expect_file_chooser() as choosing:
@@ -80,7 +79,6 @@ def test_sign_in_fetch_hand_in_mark_and_read_the_feedback(guide, browser, tmp_pa
     output = student.locator(".jp-Cell", has_text="Hand in: run this").locator(".jp-OutputArea")
     for words in ("All your attempts", "This attempt counts.", "Passed"):
         expect(output).to_contain_text(words)
-    student.screenshot(path=tmp_path / "handed-in.png")
     student.goto("about:blank")
 
     wait_for(lambda: support.scorecard_of(course, "ada").status == "needs_marking")
@@ -105,7 +103,6 @@ def test_sign_in_fetch_hand_in_mark_and_read_the_feedback(guide, browser, tmp_pa
     expect(student.locator("body")).to_contain_text("Ada sees a local optimum.")
     student.go_back()
     student.get_by_role("button", name="Sign out").click()
-    student.screenshot(path=tmp_path / "signed-out.png")
     student.get_by_role("link", name="log out of JupyterHub").click()
     student.goto(f"{guide.site}/")
     expect(student.get_by_label("Username")).to_be_visible()
