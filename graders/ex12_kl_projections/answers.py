@@ -162,3 +162,23 @@ def reverse_projection_from_the_release_alone(reverse_kl, weights, means, varian
         for start in starts
     ]
     return min(fits, key=lambda fit: fit.fun).x
+
+
+def best_from(reverse_kl, starts):
+    fits = [minimize(lambda q: reverse_kl(*q), start, method="Nelder-Mead") for start in starts]
+    return min(fits, key=lambda fit: fit.fun).x
+
+
+@wrong_answer("reverse_projection")
+def from_the_modes_of_the_running_example(reverse_kl, weights, means, variances):
+    return best_from(reverse_kl, [(-3, 1), (3, 1), (0, 10)])
+
+
+@wrong_answer("reverse_projection")
+def from_four_fixed_starts(reverse_kl, weights, means, variances):
+    return best_from(reverse_kl, [(-5, 1), (0, 1), (5, 1), (0, 10)])
+
+
+@wrong_answer("reverse_projection")
+def from_the_outer_components_and_the_whole(reverse_kl, weights, means, variances):
+    return best_from(reverse_kl, [(means.min(), 1), (means.max(), 1), (means.mean(), means.var())])

@@ -81,6 +81,9 @@ def quadrature(rng: Rng) -> Cases:
 @kl_both_ways.cases(edge=True)
 def far_tails(rng: Rng) -> Cases:
     """`kl_both_ways` stays right where a density is too small for a float."""
+    x = np.linspace(-27.5, 27.5, 85)  # short enough for a self-check
+    (left, right), variances = rng.uniform(21, 21.5, 2), rng.uniform(1, 1.1, 2)
+    yield log_gaussian(x, -left, variances[0]), log_gaussian(x, right, variances[1]), x
     for reach, points, distance in [(50, 601, 3), (70, 1201, 25)]:
         x = np.linspace(-reach, reach, points)
         means = np.array([-distance, distance]) + rng.uniform(-1, 1, 2)
@@ -110,6 +113,7 @@ reverse_projection = grader.function(
     "reverse_projection",
     projections.reverse_projection,
     Close(rtol=0, atol=1e-3, canonical=lambda found: found["reverse KL"]),
+    uses=[forward_projection],
 )
 
 
@@ -139,6 +143,12 @@ def moved(rng: Rng, weights: list[float], means: list[float], variances: list[fl
     return np.array(weights), shift + scale * np.array(means), scale**2 * np.array(variances)
 
 
+def in_a_row(rng: Rng, weights: list[float], first: float, gap: float) -> tuple:
+    """Three narrow modes, equally spaced: a search ends on the one that it starts near."""
+    means = first + rng.uniform(-0.1, 0.1) + gap * np.arange(3)
+    return np.array(weights), means, rng.uniform(0.3, 0.33, 3)
+
+
 @reverse_projection.cases(via=with_its_divergence)
 def best_mode(rng: Rng) -> Cases:
     """`reverse_projection` comes within 0.001 of the smallest reverse KL. Either mode is right."""
@@ -147,6 +157,10 @@ def best_mode(rng: Rng) -> Cases:
     yield moved(rng, [0.7, 0.3], [-1, 1.5], [1.5, 0.8])  # one minimum, on neither component
     # Two light components that overlap beat the heaviest one.
     yield moved(rng, [0.27, 0.27, 0.46], [-4.6, -3, 3.6], [0.6, 0.8, 1.3])
+    # Starts that ignore the mixture miss the heaviest mode: at either end, or off the centre.
+    yield in_a_row(rng, [0.5, 0.35, 0.15], -7.85, 4.1)
+    yield in_a_row(rng, [0.15, 0.35, 0.5], -0.35, 4.1)
+    yield in_a_row(rng, [0.25, 0.45, 0.3], -6.5, 4.4)
 
 
 @reverse_projection.cases(via=with_its_divergence, edge=True)
@@ -163,8 +177,8 @@ grader.choice(
     "The true statements about the two candidates are picked, and no others.",
     right="AD",
     wrong={
-        "B": "KL(q ‖ p) averages over q, so it barely sees a mode where q has no mass.",
-        "C": "Look at the panel where the modes are closer.",
+        "B": "KL(p ‖ q) averages −log q over p, and −log q grows like the squared distance.",
+        "C": "Compare the two variances in the panel where the modes are closer.",
         "E": "Compare the two columns of the table.",
     },
 )
@@ -174,7 +188,7 @@ grader.ordering(
     "The steps of the proof are in a valid order.",
     steps={"E": "", "B": "E", "G": "B", "A": "G", "D": "A"},
     distractors={
-        "C": "Near the other mode, p is far larger than q.",
-        "F": "The divergence is not symmetric: your table has both directions for this q.",
+        "C": "The mean square about m is the variance only if m is the mean.",
+        "F": "KL(p ‖ q) averages over p, not over q.",
     },
 )
