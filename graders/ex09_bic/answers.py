@@ -103,3 +103,21 @@ def count_parameters_from_the_release_alone(components, dimension, covariance):
 def information_criteria_from_the_release_alone(log_densities, parameters):
     deviance = -2 * math.fsum(log_densities)
     return [deviance + charge * parameters for charge in (2, math.log(len(log_densities)))]
+
+
+@right_answer("information_criteria")
+def rounded_to_two_decimals(log_densities, parameters):
+    misfit = -2 * log_densities.sum()
+    return [round(misfit + charge * parameters, 2) for charge in (2, np.log(len(log_densities)))]
+
+
+@right_answer("information_criteria")
+def in_arrays_of_one_element(log_densities, parameters):
+    misfit = -2 * log_densities.sum(keepdims=True)
+    return misfit + 2 * parameters, misfit + parameters * np.log(len(log_densities))
+
+
+@wrong_answer("information_criteria")
+def product_floored(log_densities, parameters):
+    misfit = -2 * np.log(np.exp(log_densities).prod() + 1e-300)
+    return misfit + 2 * parameters, misfit + parameters * np.log(len(log_densities))

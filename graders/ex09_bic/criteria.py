@@ -1,7 +1,5 @@
 """Counting the parameters of a Gaussian mixture, for BIC and AIC."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from pgmlab.grading import Cases, Close, Grader, Problem, Rng
@@ -109,34 +107,28 @@ def restricted_counts(rng: Rng) -> Cases:
 
 # information_criteria
 
+TWO_DECIMALS = Close(rtol=1e-5, atol=6e-3)
 information_criteria = grader.function(
-    "information_criteria", model_selection.information_criteria, Close(rtol=1e-5, atol=1e-3)
+    "information_criteria", model_selection.information_criteria, TWO_DECIMALS
 )
 
 
 def fits(rng: Rng) -> Cases:
     # A log-density may be positive, and a model may have more parameters than there are points.
-    for points, level in [(4, -2), (9, 1.5), (60, -1), (700, -4)]:
+    # Here the likelihood itself is still a float.
+    for points, level in [(4, -2), (9, 1.5), (1, -3), (60, -1), (300, -0.1)]:
         yield rng.normal(level, 1, points), int(rng.integers(11, 50))
 
 
-def aic_of(information_criteria: Callable, log_densities: Array, parameters: int) -> float:
-    aic, _ = information_criteria(log_densities, parameters)
-    return aic
-
-
-def bic_of(information_criteria: Callable, log_densities: Array, parameters: int) -> float:
-    _, bic = information_criteria(log_densities, parameters)
-    return bic
-
-
-@information_criteria.cases(via=bic_of)
+@information_criteria.cases(part=1)
 def bic_value(rng: Rng) -> Cases:
     """`information_criteria` returns the right BIC."""
     return fits(rng)
 
 
-@information_criteria.cases(via=aic_of, edge=True)  # the log-likelihood is charged above, once
+@information_criteria.cases(part=0, edge=True)  # the log-likelihood is charged above, once
 def aic_value(rng: Rng) -> Cases:
-    """`information_criteria` returns the right AIC."""
-    return fits(rng)
+    """`information_criteria` returns the right AIC, even where the likelihood underflows."""
+    yield from fits(rng)
+    for points, level in [(20, -60), (700, -4)]:
+        yield rng.normal(level, 1, points), int(rng.integers(11, 50))

@@ -241,3 +241,14 @@ def criteria_swapped(log_densities: Array, parameters: int) -> Pair:
     """
     aic, bic = model_selection.information_criteria(log_densities, parameters)
     return bic, aic
+
+
+@information_criteria.mistake
+def likelihood_underflows(log_densities: Array, parameters: int) -> Pair:
+    """The result is infinite where the product of the densities underflows to 0.
+
+    The logarithm of a product needs no product.
+    """
+    log_likelihood = np.log(np.exp(log_densities).prod())
+    shares = np.full_like(log_densities, log_likelihood / len(log_densities))
+    return model_selection.information_criteria(shares, parameters)
