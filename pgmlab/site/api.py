@@ -7,7 +7,7 @@ from flask import Blueprint, request
 from pgmlab.record.accounts import Role
 from pgmlab.record.attempts import attempts_of
 from pgmlab.site.access import allow
-from pgmlab.site.handing_in import Receipt, attempt_in, choose, my_standing, receive
+from pgmlab.site.handing_in import Receipt, attempt_in, choose, my_hand_in_state, receive
 from pgmlab.site.state import site
 from pgmlab.site.words import iso
 
@@ -17,16 +17,16 @@ routes = Blueprint("api", __name__, url_prefix="/api")
 @routes.get("/assignments/<name>")
 @allow(Role.STUDENT)
 def assignment(name: str) -> Any:
-    standing = my_standing(name)
-    theirs = attempts_of(site.gradebook, standing.assignment, standing.team)
+    state = my_hand_in_state(name)
+    theirs = attempts_of(site.gradebook, state.assignment, state.team)
     return {
-        "assignment": standing.assignment,
-        "due": iso(standing.due),
-        "closes_at": iso(standing.closes_at),
-        "is_returned": standing.is_returned,
+        "assignment": state.assignment,
+        "due": iso(state.due),
+        "closes_at": iso(state.closes_at),
+        "is_returned": state.is_returned,
         "upload_mb": site.settings.upload_mb,
         "attempts": [attempt.id for attempt in theirs],
-        "counted": standing.counted.id if standing.counted else None,
+        "counted": state.counted.id if state.counted else None,
     }
 
 
@@ -34,20 +34,20 @@ def assignment(name: str) -> Any:
 @allow(Role.STUDENT, takes_files=True)
 def hand_in(name: str) -> Any:
     attempt, is_new = receive(name)
-    return _as_json(Receipt(attempt, my_standing(name))), 201 if is_new else 200
+    return _as_json(Receipt(attempt, my_hand_in_state(name))), 201 if is_new else 200
 
 
 @routes.get("/attempts/<name>/<int:id_>")
 @allow(Role.STUDENT)
 def attempt(name: str, id_: int) -> Any:
-    standing = my_standing(name)
-    return _as_json(Receipt(attempt_in(standing, id_), standing))
+    state = my_hand_in_state(name)
+    return _as_json(Receipt(attempt_in(state, id_), state))
 
 
 @routes.post("/attempts/<name>/<int:id_>/choose")
 @allow(Role.STUDENT)
 def choose_attempt(name: str, id_: int) -> Any:
-    choose(attempt_in(my_standing(name), id_), request.values.get("late") == "confirmed")
+    choose(attempt_in(my_hand_in_state(name), id_), request.values.get("late") == "confirmed")
     return attempt(name, id_)
 
 

@@ -9,9 +9,9 @@ from pgmlab.errors import UserError
 from pgmlab.record import attempts
 from pgmlab.record.attempt_files import read_upload
 from pgmlab.record.attempts import Attempt, State
+from pgmlab.record.hand_in_state import HandInState, Obstacle, greatest_penalty, hand_in_state
 from pgmlab.record.history import utc_now
 from pgmlab.record.publications import on_site
-from pgmlab.record.standing import Obstacle, Standing, greatest_penalty, standing_of
 from pgmlab.report.early import EarlyFeedback
 from pgmlab.site.access import me
 from pgmlab.site.serving import ARRIVED
@@ -31,13 +31,13 @@ def published(typed: str) -> str:
     return found[0]
 
 
-def my_standing(typed: str) -> Standing:
-    return standing_of(site.course, site.gradebook, published(typed), me().id)
+def my_hand_in_state(typed: str) -> HandInState:
+    return hand_in_state(site.course, site.gradebook, published(typed), me().id)
 
 
-def attempt_in(standing: Standing, id_: int) -> Attempt:
+def attempt_in(state: HandInState, id_: int) -> Attempt:
     """Another's attempt looks like one that does not exist."""
-    name, team = standing.assignment, standing.team
+    name, team = state.assignment, state.team
     found = attempts.attempts_of(site.gradebook, name, team, id=min(id_, LARGEST_ID))
     return found[0] if found else abort(404, "You have no such attempt.")
 
@@ -72,7 +72,7 @@ class Receipt:
     """An attempt, as its sender and their group may see it."""
 
     attempt: Attempt
-    standing: Standing
+    state: HandInState
 
     @cached_property
     def status(self) -> str:
@@ -91,15 +91,15 @@ class Receipt:
 
     @property
     def counts(self) -> bool:
-        return self.standing.counts(self.attempt)
+        return self.state.counts(self.attempt)
 
     @property
     def seconds_late(self) -> float:
-        return self.standing.seconds_late(self.attempt.arrived_at)
+        return self.state.seconds_late(self.attempt.arrived_at)
 
     @cached_property
     def obstacle(self) -> Obstacle | None:
-        return None if self.counts else self.standing.obstacle(self.attempt, utc_now())
+        return None if self.counts else self.state.obstacle(self.attempt, utc_now())
 
     @property
     def needs_confirming(self) -> bool:
@@ -141,7 +141,7 @@ class Receipt:
             return ""
         late, moment = f"It is late by {duration(self.seconds_late)}.", self.attempt.arrived_at
         try:
-            lost, full = greatest_penalty(site.course, site.gradebook, self.standing, moment)
+            lost, full = greatest_penalty(site.course, site.gradebook, self.state, moment)
         except UserError:  # a broken rule must not cost them their receipt
             return f"{late} The penalty cannot be worked out just now."
         if not lost:

@@ -18,9 +18,9 @@ from nbgrader.api import Gradebook
 from pgmlab.judge.soundness import Grades
 from pgmlab.record import attempts
 from pgmlab.record.attempts import Attempt
+from pgmlab.record.hand_in_state import all_dates
 from pgmlab.record.publications import on_site
 from pgmlab.record.returns import returned_at
-from pgmlab.record.standing import all_dates
 from pgmlab.site.live_course import LiveCourse
 from pgmlab.site.lti_resending import Resending
 from pgmlab.workflow.attempts import place, reconsider

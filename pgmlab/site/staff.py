@@ -12,10 +12,10 @@ from pgmlab.errors import UserError
 from pgmlab.record import attempts, publications
 from pgmlab.record.accounts import Role
 from pgmlab.record.groups import groups_of
+from pgmlab.record.hand_in_state import hand_in_state
 from pgmlab.record.marking_requests import regrade_requests
 from pgmlab.record.returns import returned_to
 from pgmlab.record.scorecard import Scorecard, scorecards
-from pgmlab.record.standing import standing_of
 from pgmlab.report.class_report import class_report
 from pgmlab.report.spreadsheet import marks_as_csv
 from pgmlab.report.wording import note_in_words
@@ -202,13 +202,13 @@ def export_into(name: str) -> Any:
 @allow(Role.INSTRUCTOR)
 def work(name: str, student: str) -> str:
     card = _card(name, student)
-    standing = standing_of(site.course, site.gradebook, name, student)
-    theirs = attempts.attempts_of(site.gradebook, name, standing.team)
+    state = hand_in_state(site.course, site.gradebook, name, student)
+    theirs = attempts.attempts_of(site.gradebook, name, state.team)
     return render_template(
         "staff_work.html.j2",
         card=card,
-        standing=standing,
-        receipts=[Receipt(attempt, standing) for attempt in theirs],
+        state=state,
+        receipts=[Receipt(attempt, state) for attempt in theirs],
         notebooks=replies.notebooks_of(name),
     )
 
@@ -245,7 +245,7 @@ def _card(name: str, student: str) -> Scorecard:
 
 
 def _attempt(name: str, student: str, id_: int) -> attempts.Attempt:
-    return attempt_in(standing_of(site.course, site.gradebook, _known(name), student), id_)
+    return attempt_in(hand_in_state(site.course, site.gradebook, _known(name), student), id_)
 
 
 def _typed_date() -> str | None:

@@ -7,19 +7,19 @@ from flask import Blueprint, abort, flash, g, redirect, render_template, request
 from pgmlab.limits import MB
 from pgmlab.record.accounts import Role
 from pgmlab.record.attempts import attempts_of, storage_used
+from pgmlab.record.hand_in_state import HandInState, hand_in_state
 from pgmlab.record.history import utc_now
 from pgmlab.record.marking_requests import ask_for_regrade, regrade_requests
 from pgmlab.record.publications import handout_files, on_site
 from pgmlab.record.recorder import cell_key
 from pgmlab.record.scorecard import Scorecard, scorecards
-from pgmlab.record.standing import Standing, standing_of
 from pgmlab.site import replies
 from pgmlab.site.access import allow, me, public
 from pgmlab.site.handing_in import (
     Receipt,
     attempt_in,
     choose,
-    my_standing,
+    my_hand_in_state,
     ration_in_words,
     receive,
 )
@@ -38,40 +38,41 @@ def home() -> Any:
         return to_the_hub() or render_template("signin.html.j2", other=None)
     if me().role is not Role.STUDENT:
         return redirect(url_for("marking.page" if me().role is Role.MARKER else "staff.home"))
-    standings = [
-        standing_of(site.course, site.gradebook, name, me().id) for name in on_site(site.gradebook)
+    states = [
+        hand_in_state(site.course, site.gradebook, name, me().id)
+        for name in on_site(site.gradebook)
     ]
-    rows = [(standing, _returned_card(standing)) for standing in standings]
+    rows = [(state, _returned_card(state)) for state in states]
     return render_template("home.html.j2", rows=rows, now=utc_now())
 
 
 @pages.get("/assignments/<name>")
 @allow(Role.STUDENT)
 def assignment(name: str) -> str:
-    standing = my_standing(name)
-    name, card = standing.assignment, _returned_card(standing)
+    state = my_hand_in_state(name)
+    name, card = state.assignment, _returned_card(state)
     first = max(0, request.args.get("from", 0, type=int))
-    theirs = attempts_of(site.gradebook, name, standing.team)
+    theirs = attempts_of(site.gradebook, name, state.team)
     asked = regrade_requests(site.gradebook, assignment=name) if card else []
     return render_template(
         "assignment.html.j2",
-        standing=standing,
+        state=state,
         now=utc_now(),
-        receipts=[Receipt(attempt, standing) for attempt in theirs[first : first + LISTED]],
+        receipts=[Receipt(attempt, state) for attempt in theirs[first : first + LISTED]],
         older=first + LISTED if len(theirs) > first + LISTED else None,
         ration=ration_in_words(name),
         used_mb=storage_used(site.gradebook, me().id) / MB,
         card=card,
         notebooks=replies.notebooks_of(name),
         questions=_questions(card) if card else {},
-        requests=[one for one in asked if one.student in standing.team],
+        requests=[one for one in asked if one.student in state.team],
     )
 
 
 @pages.get("/assignments/<name>/download")
 @allow(Role.STUDENT)
 def download(name: str) -> Any:
-    name = my_standing(name).assignment
+    name = my_hand_in_state(name).assignment
     released = handout_files(site.gradebook, name)
     return replies.download(*handout(name, released, me().id, replies.own_address()))
 
@@ -88,33 +89,33 @@ def hand_in(name: str) -> Any:
 @pages.get("/assignments/<name>/attempts/<int:id_>")
 @allow(Role.STUDENT)
 def attempt(name: str, id_: int) -> str:
-    standing = my_standing(name)
-    return render_template("attempt.html.j2", receipt=Receipt(attempt_in(standing, id_), standing))
+    state = my_hand_in_state(name)
+    return render_template("attempt.html.j2", receipt=Receipt(attempt_in(state, id_), state))
 
 
 @pages.get("/assignments/<name>/attempts/<int:id_>/files/<path:file>")
 @allow(Role.STUDENT)
 def attempt_file(name: str, id_: int, file: str) -> Any:
-    return replies.attempt_file(attempt_in(my_standing(name), id_), file)
+    return replies.attempt_file(attempt_in(my_hand_in_state(name), id_), file)
 
 
 @pages.post("/assignments/<name>/attempts/<int:id_>/choose")
 @allow(Role.STUDENT)
 def choose_attempt(name: str, id_: int) -> Any:
-    choose(attempt_in(my_standing(name), id_), request.form.get("late") == "confirmed")
+    choose(attempt_in(my_hand_in_state(name), id_), request.form.get("late") == "confirmed")
     return redirect(url_for(".attempt", name=name, id_=id_), 303)
 
 
 @pages.get("/assignments/<name>/feedback/<notebook>")
 @allow(Role.STUDENT)
 def feedback(name: str, notebook: str) -> Any:
-    return replies.feedback_page(_required_card(my_standing(name)), notebook)
+    return replies.feedback_page(_required_card(my_hand_in_state(name)), notebook)
 
 
 @pages.post("/assignments/<name>/requests")
 @allow(Role.STUDENT)
 def ask_again(name: str) -> Any:
-    card, question = _required_card(my_standing(name)), request.form["question"]
+    card, question = _required_card(my_hand_in_state(name)), request.form["question"]
     if question not in _questions(card):
         abort(400, "Choose one of the criteria of your feedback.")
     ask_for_regrade(site.gradebook, card.assignment, question, me().id, request.form["text"])
@@ -130,16 +131,16 @@ def math_style() -> Any:
     return render_template("math.css"), headers
 
 
-def _returned_card(standing: Standing) -> Scorecard | None:
+def _returned_card(state: HandInState) -> Scorecard | None:
     """The only way from a student's page to a mark."""
-    if not standing.is_returned:
+    if not state.is_returned:
         return None
-    found = scorecards(site.course, site.gradebook, standing.assignment, only=[standing.student])
+    found = scorecards(site.course, site.gradebook, state.assignment, only=[state.student])
     return next(iter(found), None)
 
 
-def _required_card(standing: Standing) -> Scorecard:
-    return _returned_card(standing) or abort(404, "Your work has not been returned yet.")
+def _required_card(state: HandInState) -> Scorecard:
+    return _returned_card(state) or abort(404, "Your work has not been returned yet.")
 
 
 def _questions(card: Scorecard) -> dict[str, str]:

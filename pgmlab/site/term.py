@@ -12,7 +12,6 @@ from pgmlab.record.accounts import Role
 from pgmlab.record.exemptions import all_excuses, withdrawn
 from pgmlab.record.final_grades import FinalGrade, State
 from pgmlab.record.paper_marks import paper_maxima, paper_scores
-from pgmlab.record.publications import on_site
 from pgmlab.record.returns import returned_to
 from pgmlab.record.submission_store import is_usable_id
 from pgmlab.report import final_grades as report
@@ -24,9 +23,10 @@ from pgmlab.site.state import site
 from pgmlab.text import counted
 from pgmlab.workflow import term
 from pgmlab.workflow.new_term import new_term
+from pgmlab.workflow.release import is_held
 from pgmlab.workflow.rule_editing import grading_rules_text, save_grading_rules
 
-STILL_TO_COME = (State.NOT_DUE, State.NO_DUE_DATE, State.NO_PAPER_MARK)
+HAS_WORK = (State.COUNTS, State.NOT_RETURNED)
 pages = Blueprint("term", __name__)
 background = ThreadPoolExecutor(1)
 
@@ -35,9 +35,12 @@ background = ThreadPoolExecutor(1)
 @allow(Role.STUDENT)
 def own_grade() -> str:
     """It shows no mark before its return, and names no assignment before its publication."""
-    grade, published = _grade_of(me().id, as_returned=True), on_site(site.gradebook)
-    items = grade.items if grade else []
-    unnamed = {i.name for i in items if i.state in STILL_TO_COME and i.name not in published}
+    grade, gradebook = _grade_of(me().id, as_returned=True), site.gradebook
+    unnamed = {
+        item.name
+        for item in (grade.items if grade else [])
+        if item.state not in HAS_WORK and not is_held(site.course, gradebook, item.name)
+    }
     return render_template("grade.html.j2", grade=grade, unnamed=unnamed, report=report)
 
 

@@ -22,8 +22,8 @@ from pgmlab.record.attempt_files import (
 from pgmlab.record.attempts import Attempt, State
 from pgmlab.record.gradebook import transaction
 from pgmlab.record.groups import take
+from pgmlab.record.hand_in_state import HandInState, Obstacle, group_of, hand_in_state
 from pgmlab.record.history import utc_now
-from pgmlab.record.standing import Obstacle, Standing, group_of, standing_of
 from pgmlab.record.submission_store import is_usable_id, store_hand_in
 
 
@@ -56,20 +56,20 @@ def hand_in(
         raise UserError(f"The id {student!r} cannot name a folder. Ask your instructor about it.")
     # Copied first, so that a large upload does not keep others from the gradebook.
     with staged_upload(course, upload) as staged, transaction(gradebook):
-        standing = standing_of(course, gradebook, name, student)
-        same = attempts.attempts_of(gradebook, name, standing.team, sha256=upload.sha256)
+        state = hand_in_state(course, gradebook, name, student)
+        same = attempts.attempts_of(gradebook, name, state.team, sha256=upload.sha256)
         if same:
             attempt = same[0]
         else:
             _require_room(gradebook, settings, student, upload)
             attempt = attempts.add_attempt(gradebook, name, student, upload, arrived_at, secret)
             keep_upload(staged, attempt_folder(course, attempt.id, attempt.sha256))
-        _queue(gradebook, settings, standing, attempt)
-        if _is_latest(course, standing, arrived_at):
-            if standing.counts(attempt) or not standing.obstacle(attempt, arrived_at):
-                attempts.choose(gradebook, attempt, standing.team)
+        _queue(gradebook, settings, state, attempt)
+        if _is_latest(course, state, arrived_at):
+            if state.counts(attempt) or not state.obstacle(attempt, arrived_at):
+                attempts.choose(gradebook, attempt, state.team)
             elif not same:
-                attempts.hold(gradebook, attempt, standing.team)
+                attempts.hold(gradebook, attempt, state.team)
         return attempts.find_attempt(gradebook, attempt.id) or attempt, not same
 
 
@@ -84,21 +84,21 @@ def choose(
 ) -> None:
     """Make it the one that counts. `accepted_by` names an instructor, whom nothing stops."""
     with transaction(gradebook):
-        standing = standing_of(course, gradebook, attempt.assignment, attempt.student)
-        obstacle = None if accepted_by else standing.obstacle(attempt, utc_now())
+        state = hand_in_state(course, gradebook, attempt.assignment, attempt.student)
+        obstacle = None if accepted_by else state.obstacle(attempt, utc_now())
         if obstacle and not (obstacle is Obstacle.LATE and confirms_late):
             raise CannotCount(obstacle)
-        _queue(gradebook, settings, standing, attempt)
-        attempts.choose(gradebook, attempt, standing.team, accepted_by)
+        _queue(gradebook, settings, state, attempt)
+        attempts.choose(gradebook, attempt, state.team, accepted_by)
 
 
 def reconsider(course: Course, gradebook: Gradebook, attempt: Attempt) -> None:
     """An attempt that came too late counts after all, if a later date now puts it in time."""
 
     def may_count() -> bool:
-        standing = standing_of(course, gradebook, attempt.assignment, attempt.student)
-        is_latest = _is_latest(course, standing, attempt.arrived_at)
-        is_open = not (standing.is_returned or standing.obstacle(attempt, attempt.arrived_at))
+        state = hand_in_state(course, gradebook, attempt.assignment, attempt.student)
+        is_latest = _is_latest(course, state, attempt.arrived_at)
+        is_open = not (state.is_returned or state.obstacle(attempt, attempt.arrived_at))
         return is_latest and is_open and attempts.find_attempt(gradebook, attempt.id) == attempt
 
     if may_count():  # asked first without the write lock, as the answer is nearly always no
@@ -134,14 +134,14 @@ def place_all(course: Course, gradebook: Gradebook) -> None:
         place(course, gradebook, attempt)
 
 
-def _is_latest(course: Course, standing: Standing, arrived_at: datetime) -> bool:
+def _is_latest(course: Course, state: HandInState, arrived_at: datetime) -> bool:
     """Work from the exchange may be picked up long after it arrived.
 
     It must not replace a later attempt, nor what the instructor has collected or repaired since.
     """
-    if standing.counted:
-        return arrived_at >= standing.counted.arrived_at
-    folders = [course.submitted(member, standing.assignment) for member in standing.team]
+    if state.counted:
+        return arrived_at >= state.counted.arrived_at
+    folders = [course.submitted(member, state.assignment) for member in state.team]
     stored = [datetime.fromtimestamp(f.stat().st_mtime, UTC) for f in folders if f.is_dir()]
     return not any(arrived_at < moment.replace(tzinfo=None) < utc_now() for moment in stored)
 
@@ -153,12 +153,12 @@ def _holds_an_attempt(course: Course, gradebook: Gradebook, name: str, student: 
 
 
 def _queue(
-    gradebook: Gradebook, settings: SiteSettings, standing: Standing, attempt: Attempt
+    gradebook: Gradebook, settings: SiteSettings, state: HandInState, attempt: Attempt
 ) -> None:
     if attempts.attempts_of(
-        gradebook, attempt.assignment, standing.team, id=attempt.id, state=State.PASSED_OVER
+        gradebook, attempt.assignment, state.team, id=attempt.id, state=State.PASSED_OVER
     ):
-        attempts.give_turn(gradebook, attempt, standing.team, settings.ration(attempt.assignment))
+        attempts.give_turn(gradebook, attempt, state.team, settings.ration(attempt.assignment))
 
 
 def _require_room(

@@ -21,9 +21,9 @@ from pgmlab.judge.soundness import Grades, require_sound
 from pgmlab.record import attempts
 from pgmlab.record.attempt_files import attempt_folder
 from pgmlab.record.attempts import Attempt
+from pgmlab.record.hand_in_state import group_of
 from pgmlab.record.mirror import mirror_to_nbgrader
 from pgmlab.record.scorecard import scorecards
-from pgmlab.record.standing import group_of
 from pgmlab.record.submitted import handed_in, submission_version
 from pgmlab.report.early import EarlyFeedback, early_feedback, early_options, shown_early
 from pgmlab.report.verdicts import COURSE_FAULT

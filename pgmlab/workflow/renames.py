@@ -8,9 +8,9 @@ from nbgrader.api import Gradebook
 
 from pgmlab.course.folder import Course
 from pgmlab.notes import Note, NoteKind
+from pgmlab.record.hand_in_state import group_of
 from pgmlab.record.moving import HasOtherWork, move_submission
 from pgmlab.record.renaming import assignments_with_marks, graded_versions, rename_assignment
-from pgmlab.record.standing import group_of
 from pgmlab.record.students import DETAILS
 from pgmlab.record.submitted import SubmittedFolder, handed_in
 

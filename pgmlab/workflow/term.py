@@ -15,10 +15,10 @@ from pgmlab.record.attempts import to_be_placed
 from pgmlab.record.exemptions import all_excuses, set_excused, set_withdrawn
 from pgmlab.record.final_grades import FinalGrade, final_grades
 from pgmlab.record.gradebook import open_gradebook
+from pgmlab.record.hand_in_state import group_of
 from pgmlab.record.paper_marks import Entered, enter_marks, paper_maxima
 from pgmlab.record.returns import record_return
 from pgmlab.record.scorecard import scorecards
-from pgmlab.record.standing import group_of
 from pgmlab.record.students import Students
 from pgmlab.record.submission_store import is_usable_id
 from pgmlab.report.spreadsheet import as_csv

@@ -27,4 +27,5 @@ def test_the_instructor_finishes_the_term_and_a_student_sees_only_what_is_return
     assert "15 of 20 so far" in student.page("/grade")
     instructor.post("/staff/term/exemptions", student=student.id, assignment=secret)
     assert f"{student.id},15.0,15.0," in instructor.page("/staff/term/final")
+    assert secret not in student.page("/grade")
     assert f"is excused from {secret}" in instructor.page("/staff/term")

@@ -44,7 +44,7 @@ class Obstacle(Enum):
 
 
 @dataclass(frozen=True)
-class Standing:
+class HandInState:
     assignment: str
     student: str
     group: Group  # of one, and with no name, for a student who works alone
@@ -75,7 +75,7 @@ class Standing:
         return Obstacle.LATE if has_work_on_time and self.seconds_late(attempt.arrived_at) else None
 
 
-def standing_of(course: Course, gradebook: api.Gradebook, name: str, student: str) -> Standing:
+def hand_in_state(course: Course, gradebook: api.Gradebook, name: str, student: str) -> HandInState:
     group = group_of(gradebook, name, student)
     whose = {"name": name, "student": student, "team": group.members}
     dates = gradebook.db.execute(DATES, whose).one()
@@ -93,7 +93,7 @@ def standing_of(course: Course, gradebook: api.Gradebook, name: str, student: st
         has_work, moment = submitted_at(course, name, group.members, group.taken)
         same = attempts_of(gradebook, name, group.members, arrived_at=moment) if moment else []
         counted = next(iter(same), None)
-    return Standing(name, student, group, due, closes_at, is_returned, counted, has_work, moment)
+    return HandInState(name, student, group, due, closes_at, is_returned, counted, has_work, moment)
 
 
 def group_of(gradebook: api.Gradebook, name: str, student: str) -> Group:
@@ -119,11 +119,11 @@ def all_dates(gradebook: api.Gradebook) -> list[list[Any]]:
 
 
 def greatest_penalty(
-    course: Course, gradebook: api.Gradebook, standing: Standing, moment: datetime
+    course: Course, gradebook: api.Gradebook, state: HandInState, moment: datetime
 ) -> tuple[float, float]:
     """What full marks would lose if they were handed in at this moment, and what full marks are."""
-    rule, late = LateRule(course), standing.seconds_late(moment)
-    scores = [nb.max_score for nb in released(gradebook, standing.assignment).notebooks]
-    free = sum(rule.free_days_left(gradebook, standing.assignment, [standing.student]).values())
-    lost = [rule.penalty(standing.student, score, late, free) or 0 for score in scores if late]
+    rule, late = LateRule(course), state.seconds_late(moment)
+    scores = [nb.max_score for nb in released(gradebook, state.assignment).notebooks]
+    free = sum(rule.free_days_left(gradebook, state.assignment, [state.student]).values())
+    lost = [rule.penalty(state.student, score, late, free) or 0 for score in scores if late]
     return sum(lost), sum(scores)
