@@ -47,11 +47,6 @@ def first_coordinate_only(first, second, length, signal):
     return signal * np.exp(-((first[:, :1] - second[:, 0]) ** 2) / (2 * length**2))
 
 
-@wrong_answer("kernel")
-def summed_before_squaring(first, second, length, signal):
-    return signal * np.exp(-(np.sum(first[:, None] - second, axis=2) ** 2) / (2 * length**2))
-
-
 @right_answer("gp_predict")
 def by_cholesky_in_place_with_jitter(k_train, k_cross, k_test, y, noise):
     k_train[np.diag_indices(len(y))] += noise + 1e-6
@@ -76,18 +71,6 @@ def one_observation_at_a_time(k, ks, kss, outputs, variance):
         gain = cov[i] / (cov[i, i] + variance)
         mean, cov = mean + gain * (value - mean[i]), cov - np.outer(gain, cov[i])
     return [mean[n:].tolist(), cov[n:, n:].tolist()]
-
-
-@wrong_answer("gp_predict")
-def noise_ignored(k_train, k_cross, k_test, y, noise):
-    gain = k_cross.T @ np.linalg.pinv(k_train)
-    return gain @ y, k_test - gain @ k_cross
-
-
-@wrong_answer("gp_predict")
-def noise_on_every_entry(k_train, k_cross, k_test, y, noise):
-    gain = k_cross.T @ np.linalg.pinv(k_train + noise)
-    return gain @ y, k_test - gain @ k_cross
 
 
 @wrong_answer("gp_predict")
@@ -133,6 +116,20 @@ def determinant_guarded(k_train, y, noise):
 def determinant_from_the_diagonal(k_train, y, noise):
     cov = k_train + noise * np.eye(len(y))
     return -(y @ np.linalg.solve(cov, y) + np.log(2 * np.pi * np.diag(cov)).sum()) / 2
+
+
+@wrong_answer("log_evidence")
+def with_scipy_stats(k_train, y, noise):
+    from scipy import stats
+
+    return stats.multivariate_normal.logpdf(y, cov=k_train + noise * np.eye(len(y)))
+
+
+@wrong_answer("kernel")
+def with_scikit_learn(first, second, length, signal):
+    from sklearn.gaussian_process.kernels import RBF
+
+    return signal * RBF(length)(first, second)
 
 
 @right_answer("evidence_slope")

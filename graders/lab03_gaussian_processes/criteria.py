@@ -2,19 +2,24 @@
 
 import numpy as np
 
+from graders.shared.handling import stays_finite
 from pgmlab.grading import Cases, Close, Grader, Problem, Rng
 from reference import bayesian_regression, gaussian_process
 from reference.arrays import Array
 
 grader = Grader(__file__)
 CLOSE = Close(rtol=1e-3, atol=2e-4)  # room for float32, and for a jitter of 1e-6
+READY_MADE = ["scipy.stats", "sklearn"]
 
 
 def any_kernel(rng: Rng, size: int) -> Array:
-    """A smooth part and a linear one, so that the diagonal is not constant."""
+    """A smooth part, a linear one that makes the diagonal uneven, and a rough one.
+
+    The rough part keeps K invertible, so that a slip with the noise gives repeatable results.
+    """
     x = rng.normal(0.5, 1, (size, 2))
     smooth = gaussian_process.squared_exponential(x, x, rng.uniform(1.2, 2), rng.uniform(1.5, 3))
-    return smooth + 0.3 * x @ x.T
+    return smooth + 0.3 * x @ x.T + 0.1 * np.eye(size)
 
 
 # By hand
@@ -64,7 +69,7 @@ def kernel_between(first: Array, second: Array, length: float, signal: float) ->
     return gaussian_process.squared_exponential(first, second, length, signal)
 
 
-kernel = grader.function("kernel", kernel_between, Close(1e-3, 1e-5))
+kernel = grader.function("kernel", kernel_between, Close(1e-3, 1e-5), forbid=READY_MADE)
 
 
 @kernel.cases()
@@ -78,11 +83,14 @@ def kernel_matrix(rng: Rng) -> Cases:
     ]:
         first, second = rng.normal(1, 1, (n, dimension)), rng.normal(0.5, 1, (m, dimension))
         yield first, second, length, rng.uniform(1.5, 4)
+    yield *rng.normal(-1, 0.1, (2, 1, 2)), 0.15, rng.uniform(0.2, 0.6)
+    same = rng.normal(0, 2, (3, 3))
+    yield same, same.copy(), 1.8, rng.uniform(0.2, 0.6)  # distances of exactly 0
 
 
 # gp_predict
 
-gp_predict = grader.function("gp_predict", gaussian_process.predict, CLOSE)
+gp_predict = grader.function("gp_predict", gaussian_process.predict, CLOSE, forbid=READY_MADE)
 
 
 @gp_predict.cases()
@@ -91,6 +99,8 @@ def posterior_of_the_function(rng: Rng) -> Cases:
     for rows, m, noise in [
         ([0, 1], 3, 0.4),
         ([0], 2, 2.5),
+        ([0], 1, 0.7),
+        ([0, 1, 2], 3, 0.05),
         ([0, 1, 2, 0], 1, 0.6),
         (range(25), 6, 0.2),
     ]:
@@ -102,17 +112,19 @@ def posterior_of_the_function(rng: Rng) -> Cases:
 
 # log_evidence
 
-log_evidence = grader.function("log_evidence", gaussian_process.log_evidence, CLOSE)
+log_evidence = grader.function(
+    "log_evidence", gaussian_process.log_evidence, CLOSE, forbid=READY_MADE
+)
 
 
 @log_evidence.cases()
 def marginal_likelihood(rng: Rng) -> Cases:
     """`log_evidence` returns log p(y)."""
-    for points, noise in [(2, 0.4), (1, 2.5), (6, 1.7), (25, 0.2)]:
+    for points, noise in [(2, 0.4), (1, 2.5), (6, 1.7), (4, 0.01), (25, 0.2)]:
         yield any_kernel(rng, points), rng.normal(1, 1.5, points), noise
 
 
-@log_evidence.cases(edge=True, close=Close(rtol=1e-3, atol=0.1))
+@log_evidence.cases(handled=stays_finite, close=Close(rtol=1e-3, atol=0.1))
 def many_points(rng: Rng) -> Cases:
     """`log_evidence` stays right where the determinant does not fit in a float."""
     for points, scale, noise in [(260, 0.01, 0.005), (200, 100, 80.0)]:
@@ -124,7 +136,10 @@ def many_points(rng: Rng) -> Cases:
 # evidence_slope
 
 evidence_slope = grader.function(
-    "evidence_slope", gaussian_process.evidence_slope, Close(rtol=2e-3, atol=1e-3)
+    "evidence_slope",
+    gaussian_process.evidence_slope,
+    Close(rtol=2e-3, atol=1e-3),
+    forbid=READY_MADE,
 )
 
 
@@ -134,10 +149,14 @@ def derivative(rng: Rng) -> Cases:
     for points, noise in [(3, 0.4), (7, 1.7), (20, 0.3)]:
         x, length = rng.normal(0, 1.5, (points, 1)), rng.uniform(0.7, 1.5)
         k_train = gaussian_process.squared_exponential(x, x, length, 2.5)
-        yield k_train, k_train * (x - x.T) ** 2 / length**3, rng.normal(1, 1.5, points), noise
+        k_slope = k_train * (x - x.T) ** 2 / length**3
+        yield k_train + 0.1 * np.eye(points), k_slope, rng.normal(1, 1.5, points), noise
     # The weight of a second kernel: its slope has a diagonal, which the length-scale's has not.
     second = any_kernel(rng, 5)
     yield any_kernel(rng, 5) + 0.5 * second, second, rng.normal(1, 1.5, 5), 0.6
+    yield any_kernel(rng, 1), -any_kernel(rng, 1), rng.uniform(4, 6, 1), 0.8
+    signs = rng.normal(size=(3, 3))  # a slope need not be a covariance
+    yield any_kernel(rng, 3), signs + signs.T, rng.normal(-1, 1.5, 3), 0.3
 
 
 # em_step
@@ -148,7 +167,7 @@ def step_of_em(features: Array, y: Array, alpha: float, beta: float) -> tuple:
     return bayesian_regression.em_step(features, y, alpha, beta)
 
 
-em_step = grader.function("em_step", step_of_em, Close(rtol=1e-3, atol=0))
+em_step = grader.function("em_step", step_of_em, Close(rtol=1e-3, atol=0), forbid=READY_MADE)
 
 
 @em_step.cases()
@@ -158,6 +177,8 @@ def new_precisions(rng: Rng) -> Cases:
         (3, 2, 0.5, 3.0),
         (2, 4, 2.5, 0.7),
         (6, 1, 4.0, 1.5),
+        (3, 3, 0.05, 20.0),
+        (1, 2, 30.0, 0.2),
         (40, 6, 0.3, 6.0),
     ]:
         features = rng.normal(0.5, 1, (n, d))

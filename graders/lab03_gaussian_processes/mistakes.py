@@ -106,6 +106,25 @@ def distance_not_squared(first: Array, second: Array, length: float, signal: flo
     return signal * np.exp(-np.linalg.norm(first[:, None] - second, axis=2) / (2 * length**2))
 
 
+@kernel.mistake
+def summed_before_squaring(first: Array, second: Array, length: float, signal: float) -> Array:
+    """The differences are added up before they are squared.
+
+    Differences of opposite signs must not cancel.
+    """
+    totals = first.sum(axis=1, keepdims=True), second.sum(axis=1, keepdims=True)
+    return gaussian_process.squared_exponential(*totals, length, signal)
+
+
+@kernel.mistake
+def length_multiplies(first: Array, second: Array, length: float, signal: float) -> Array:
+    """The exponent is multiplied by ℓ².
+
+    `a / 2 * b` is `(a / 2) * b`. The whole denominator needs brackets.
+    """
+    return gaussian_process.squared_exponential(first, second, 1 / length, signal)
+
+
 # gp_predict
 
 
@@ -161,6 +180,27 @@ def outputs_centred(k_train: Array, k_cross: Array, k_test: Array, y: Array, noi
     return mean + y.mean(), cov
 
 
+@gp_predict.mistake
+def noise_on_every_entry(
+    k_train: Array, k_cross: Array, k_test: Array, y: Array, noise: float
+) -> tuple:
+    """The noise is added to every entry of K.
+
+    The observations have independent noise, so it belongs on the diagonal.
+    """
+    gain = k_cross.T @ np.linalg.pinv(k_train + noise)
+    return gain @ y, k_test - gain @ k_cross
+
+
+@gp_predict.mistake
+def noise_ignored(k_train: Array, k_cross: Array, k_test: Array, y: Array, noise: float) -> tuple:
+    """The noise is left out.
+
+    K is the covariance of the function's values, and not of y.
+    """
+    return noise_on_every_entry(k_train, k_cross, k_test, y, 0)
+
+
 # log_evidence
 
 
@@ -209,6 +249,24 @@ def evidence_negated(k_train: Array, y: Array, noise: float) -> float:
     The evidence is to be maximised: it is not a loss.
     """
     return -gaussian_process.log_evidence(k_train, y, noise)
+
+
+@log_evidence.mistake
+def evidence_with_shared_noise(k_train: Array, y: Array, noise: float) -> float:
+    """The noise is added to every entry of K.
+
+    The observations have independent noise, so it belongs on the diagonal.
+    """
+    return gaussian_process.log_evidence(k_train + noise, y, 0)
+
+
+@log_evidence.mistake
+def constant_counted_once(k_train: Array, y: Array, noise: float) -> float:
+    """log 2π is counted once.
+
+    Each observation brings its own.
+    """
+    return gaussian_process.log_evidence(k_train, y, noise) + (len(y) - 1) * np.log(2 * np.pi) / 2
 
 
 @log_evidence.mistake
@@ -262,6 +320,25 @@ def trace_of_entrywise_product(k_train: Array, k_slope: Array, y: Array, noise: 
     """
     inverse = np.linalg.inv(gaussian_process.with_noise(k_train, noise))
     return (y @ inverse @ k_slope @ inverse @ y - np.trace(inverse * k_slope)) / 2
+
+
+@evidence_slope.mistake
+def inner_for_outer(k_train: Array, k_slope: Array, y: Array, noise: float) -> float:
+    """The squared length of C⁻¹y stands where its outer product should.
+
+    For a flat vector, `a @ a.T` is one number. See `np.outer`.
+    """
+    inverse = np.linalg.inv(gaussian_process.with_noise(k_train, noise))
+    return np.trace((np.sum((inverse @ y) ** 2) - inverse) @ k_slope) / 2
+
+
+@evidence_slope.mistake
+def slope_with_shared_noise(k_train: Array, k_slope: Array, y: Array, noise: float) -> float:
+    """The noise is added to every entry of K.
+
+    The observations have independent noise, so it belongs on the diagonal.
+    """
+    return gaussian_process.evidence_slope(k_train + noise, k_slope, y, 0)
 
 
 # em_step
@@ -328,3 +405,24 @@ def mean_without_beta(features: Array, y: Array, alpha: float, beta: float) -> t
     """
     mean, cov = bayesian_regression.posterior(features, y, alpha, beta)
     return bayesian_regression.m_step(features, y, mean / beta, cov)
+
+
+@em_step.mistake
+def residuals_broadcast(features: Array, y: Array, alpha: float, beta: float) -> tuple:
+    """The update of β compares every output with every prediction.
+
+    Shapes (n, 1) and (n,) broadcast to (n, n). Give both the same shape.
+    """
+    mean, cov = bayesian_regression.posterior(features, y, alpha, beta)
+    misfit = np.sum((y[:, None] - features @ mean) ** 2) + np.trace(features @ cov @ features.T)
+    return bayesian_regression.m_step(features, y, mean, cov).alpha, len(y) / misfit
+
+
+@em_step.mistake
+def trace_of_the_weights_left_out(features: Array, y: Array, alpha: float, beta: float) -> tuple:
+    """The update of α uses only the posterior mean.
+
+    The expectation of a square also has a variance in it.
+    """
+    right = bayesian_regression.em_step(features, y, alpha, beta)
+    return traces_left_out(features, y, alpha, beta)[0], right[1]
