@@ -1,6 +1,6 @@
 """Maximum likelihood for a Gaussian and a linear model, and K-means with k-means++ seeding."""
 
-from . import mistakes
+from . import kmeans_mistakes, mistakes
 from .criteria import grader
 
-__all__ = ["grader", "mistakes"]
+__all__ = ["grader", "kmeans_mistakes", "mistakes"]

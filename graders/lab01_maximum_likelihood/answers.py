@@ -77,6 +77,14 @@ def intercept_fitted_afterwards(x, y):
     return slopes, np.mean(y - x @ slopes), np.var(y - x @ slopes)
 
 
+@wrong_answer("least_squares")
+def with_scikit_learn(x, y):
+    from sklearn.linear_model import LinearRegression
+
+    fit = LinearRegression().fit(x, y)
+    return fit.coef_, fit.intercept_, np.var(y - fit.predict(x))
+
+
 @right_answer("lloyd")
 def with_loops_and_lists(points, start, count):
     def nearest(point):
@@ -137,6 +145,15 @@ def city_block_labels(x, centres, steps):
 
 
 @wrong_answer("lloyd")
+def city_block_labels_and_idle_centres_zeroed(x, centres, steps):
+    for _ in range(steps):
+        members = np.eye(len(centres))[np.abs(x - centres[:, None]).sum(-1).argmin(0)]
+        centres = members.T @ x / np.maximum(members.sum(0), 1)[:, None]
+    labels = np.abs(x - centres[:, None]).sum(-1).argmin(0)
+    return centres, labels, np.sum((x - centres[labels]) ** 2)
+
+
+@wrong_answer("lloyd")
 def at_most_ten_steps(x, centres, steps):
     labels = np.linalg.norm(x - centres[:, None], axis=-1).argmin(0)
     for _ in range(min(steps, 10)):
@@ -144,6 +161,15 @@ def at_most_ten_steps(x, centres, steps):
             centres[k] = x[labels == k].mean(0)
         labels = np.linalg.norm(x - centres[:, None], axis=-1).argmin(0)
     return centres, labels, np.sum((x - centres[labels]) ** 2)
+
+
+@wrong_answer("lloyd")
+def with_scipys_kmeans(x, centres, steps):
+    from scipy.cluster.vq import kmeans2, vq
+
+    centres, _ = kmeans2(x, centres, steps, minit="matrix")
+    labels, distances = vq(x, centres)
+    return centres, labels, distances @ distances
 
 
 @right_answer("seeding_probabilities")
@@ -165,12 +191,6 @@ def with_a_running_minimum(x, centres):
     for centre in centres:
         np.minimum(best, np.linalg.norm(x - centre, axis=1) ** 2, out=best)
     return best / best.sum()
-
-
-@wrong_answer("seeding_probabilities")
-def farthest_centre(x, centres):
-    squares = np.sum((x[:, None] - centres) ** 2, axis=2).max(axis=1)
-    return squares / squares.sum()
 
 
 @wrong_answer("seeding_probabilities")
@@ -210,6 +230,14 @@ def shuffled_in_place_with_its_own_distances(x, k, probabilities, rng):
 def seeded_afresh(x, k, probabilities, rng):
     rng = np.random.default_rng(0)
     rows = [rng.integers(len(x))]
+    while len(rows) < k:
+        rows.append(rng.choice(len(x), p=probabilities(x, x[rows])))
+    return x[rows]
+
+
+@wrong_answer("seed_centres")
+def from_the_global_generator(x, k, probabilities, rng):
+    rows = [np.random.randint(len(x))]
     while len(rows) < k:
         rows.append(rng.choice(len(x), p=probabilities(x, x[rows])))
     return x[rows]

@@ -17,6 +17,7 @@ from pgmlab.grading import (
     as_array,
     bernstein_margin,
     require,
+    require_given_rng,
     require_within,
 )
 from reference import gaussian, kmeans, regression
@@ -24,6 +25,8 @@ from reference.arrays import Array
 
 grader = Grader(__file__)
 CLOSE = Close(rtol=1e-3, atol=1e-4)
+IN_SCIKIT_LEARN = [f"sklearn.{m}" for m in ("cluster", "covariance", "linear_model", "mixture")]
+READY_MADE = [*IN_SCIKIT_LEARN, "statsmodels", "scipy.cluster"]
 
 
 def cloud(rng: Rng, points: int, dimension: int) -> Array:
@@ -66,7 +69,7 @@ def hand_probabilities(x: Array, chosen: Array) -> Array:
 
 # gaussian_mle
 
-gaussian_mle = grader.function("gaussian_mle", gaussian.fit, CLOSE)
+gaussian_mle = grader.function("gaussian_mle", gaussian.fit, CLOSE, forbid=READY_MADE)
 
 
 @gaussian_mle.cases()
@@ -74,11 +77,15 @@ def mean_and_covariance(rng: Rng) -> Cases:
     """`gaussian_mle` returns the maximum-likelihood mean and covariance."""
     for points, dimension in [(4, 2), (7, 3), (90, 5)]:
         yield (cloud(rng, points, dimension),)
+    yield (-cloud(rng, 3, 2),)  # the fewest points
+    yield (cloud(rng, 4, 3)[[0, 1, 2, 3, 0, 0]] * [1, -1, 30],)  # repeats, and unequal units
 
 
 # least_squares
 
-least_squares = grader.function("least_squares", regression.least_squares, Close(1e-3, 1e-3))
+least_squares = grader.function(
+    "least_squares", regression.least_squares, Close(1e-3, 1e-3), forbid=READY_MADE
+)
 
 
 @least_squares.cases()
@@ -87,11 +94,14 @@ def linear_fit(rng: Rng) -> Cases:
     for points, dimension in [(5, 1), (9, 2), (60, 4)]:
         x = cloud(rng, points, dimension)
         yield x, rng.normal(x @ rng.normal(0, 1.5, dimension) + rng.uniform(2, 5), 1.8)
+    yield rng.normal([[-3], [0], [2]], 0.3), rng.normal([-4, 1, -6], 0.5)  # the fewest points
+    x = cloud(rng, 8, 2) * [0.01, -1]  # a small ridge would show
+    yield x, rng.normal(x @ [150, 1] - 6, 0.3)
 
 
 # lloyd
 
-lloyd = grader.function("lloyd", kmeans.lloyd, CLOSE)
+lloyd = grader.function("lloyd", kmeans.lloyd, CLOSE, forbid=READY_MADE)
 
 
 def lloyd_case(rng: Rng, shape: tuple[int, int, int], steps: int, with_empty: bool) -> tuple:
@@ -121,20 +131,33 @@ def lloyd_steps(rng: Rng) -> Cases:
     """`lloyd` returns the right centres, with their labels and their distortion."""
     for shape, steps in [((6, 2, 3), 1), ((20, 1, 3), 2), ((50, 3, 4), 4), ((200, 2, 6), 30)]:
         yield lloyd_case(rng, shape, steps, with_empty=False)
+    yield lloyd_case(rng, (9, 3, 3), 1, with_empty=False)  # K = d
+    x = -cloud(rng, 3, 2)
+    yield x, rng.normal(size=(1, 2)), 2
+    yield x, x[::-1] + rng.uniform(-1e-3, 1e-3, x.shape), 3  # a centre for each point
 
 
-@lloyd.cases(edge=True)
+def idle_centres_stay(got: tuple, expected: tuple, x: Array, centres: Array, steps: int) -> bool:
+    idle = (expected[0] == centres).all(axis=1)
+    return np.allclose(got[0][idle], centres[idle], rtol=1e-3)
+
+
+@lloyd.cases(handled=idle_centres_stay)
 def empty_cluster(rng: Rng) -> Cases:
     """`lloyd` leaves a centre that has no points where it is."""
     x, centres, steps = lloyd_case(rng, (7, 2, 3), 1, with_empty=False)
     yield x, np.insert(centres, 1, rng.uniform(30, 40, 2), axis=0), steps
+    yield x, np.vstack([rng.uniform(30, 40, 2), centres, rng.uniform(-40, -30, 2)]), 2
     yield lloyd_case(rng, (30, 2, 5), 3, with_empty=True)
 
 
 # seeding_probabilities
 
 seeding_probabilities = grader.function(
-    "seeding_probabilities", kmeans.seeding_probabilities, Close(rtol=1e-3, atol=1e-5)
+    "seeding_probabilities",
+    kmeans.seeding_probabilities,
+    Close(rtol=1e-3, atol=1e-5),
+    forbid=READY_MADE,
 )
 
 
@@ -144,11 +167,16 @@ def next_centre(rng: Rng) -> Cases:
     for points, dimension, chosen in [(5, 3, 2), (4, 2, 1), (7, 1, 3), (40, 4, 6)]:
         x = cloud(rng, points, dimension)
         yield x, rng.choice(x, chosen, replace=False)
+    x = cloud(rng, 3, 3)
+    yield x, x[[2, 0]]  # one point is left
+    x = -1e-4 * cloud(rng, 5, 2)[[0, 1, 2, 3, 4, 1, 3]]  # repeats, at a small scale
+    yield x, x[[3, 0]]
 
 
 # seed_centres
 
-seed_centres = grader.function("seed_centres", kmeans.seed_centres)
+# SciPy has no public seeding, and watching it would slow these thousands of calls.
+seed_centres = grader.function("seed_centres", kmeans.seed_centres, forbid=IN_SCIKIT_LEARN)
 
 
 def many_seedings(function: Callable, x: Array, k: int, calls: int, rng: Rng) -> list:
@@ -195,3 +223,4 @@ def law_of_the_seeding(answer: Answer, rng: Rng) -> None:
         for variance in (1 / 4, np.abs(exact * (1 - exact))):
             require_within(shares, exact, bernstein_margin(variance, 1, calls, risk=4e-8), what)
         require(not any(repeats), "The same point is chosen twice in one call.")
+    require_given_rng(lambda given: answer.via(many_seedings, x, 2, 30, given), rng)

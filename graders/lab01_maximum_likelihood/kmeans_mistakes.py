@@ -1,7 +1,5 @@
 """Known mistakes in Lloyd's algorithm and in k-means++ seeding."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from pgmlab.grading import Rng
@@ -9,9 +7,12 @@ from reference import kmeans
 from reference.arrays import Array
 from reference.kmeans import SeedingLaw
 
+from .criteria import lloyd, seed_centres, seeding_probabilities
+
 # lloyd
 
 
+@lloyd.mistake
 def stale_labels(x: Array, centres: Array, steps: int) -> tuple:
     """The labels are those from before the centres last moved, and the distortion uses them.
 
@@ -21,6 +22,7 @@ def stale_labels(x: Array, centres: Array, steps: int) -> tuple:
     return last.centres, labels, np.sum((x - last.centres[labels]) ** 2)
 
 
+@lloyd.mistake
 def stale_distances(x: Array, centres: Array, steps: int) -> tuple:
     """The labels and the distortion are those of the centres before their last move.
 
@@ -30,6 +32,7 @@ def stale_distances(x: Array, centres: Array, steps: int) -> tuple:
     return kmeans.lloyd(x, centres, steps).centres, labels, distortion
 
 
+@lloyd.mistake
 def one_step_only(x: Array, centres: Array, steps: int) -> tuple:
     """Only one step takes effect.
 
@@ -38,6 +41,7 @@ def one_step_only(x: Array, centres: Array, steps: int) -> tuple:
     return kmeans.lloyd(x, centres, 1)
 
 
+@lloyd.mistake
 def distortion_averaged(x: Array, centres: Array, steps: int) -> tuple:
     """The distortion is averaged over the points.
 
@@ -47,6 +51,7 @@ def distortion_averaged(x: Array, centres: Array, steps: int) -> tuple:
     return centres, labels, distortion / len(x)
 
 
+@lloyd.mistake
 def distortion_not_squared(x: Array, centres: Array, steps: int) -> tuple:
     """The distortion adds up distances.
 
@@ -56,6 +61,42 @@ def distortion_not_squared(x: Array, centres: Array, steps: int) -> tuple:
     return centres, labels, np.linalg.norm(x - centres[labels], axis=1).sum()
 
 
+@lloyd.mistake
+def mean_without_an_axis(x: Array, centres: Array, steps: int) -> tuple:
+    """Each centre moves to one number, the mean of all the coordinates of its points.
+
+    Each feature has a mean of its own: give the mean an axis.
+    """
+    flattened = np.broadcast_to(x.mean(axis=1, keepdims=True), x.shape)
+    for _ in range(steps):
+        centres = kmeans.recentre(flattened, kmeans.assign(x, centres).labels, centres)
+    return kmeans.assign(x, centres)
+
+
+@lloyd.mistake
+def one_step_too_many(x: Array, centres: Array, steps: int) -> tuple:
+    """The centres move once more than `steps` says.
+
+    The last assignment is followed by no move.
+    """
+    return kmeans.lloyd(x, centres, steps + 1)
+
+
+@lloyd.mistake
+def repeated_labels_added_once(x: Array, centres: Array, steps: int) -> tuple:
+    """The sum of a cluster holds only the last of its points.
+
+    `sums[labels] += x` adds once for each distinct label. Use a loop, or `np.add.at`.
+    """
+    for _ in range(steps):
+        labels, sums = kmeans.assign(x, centres).labels, np.zeros_like(centres)
+        sums[labels] += x
+        counts = np.bincount(labels, minlength=len(centres))[:, None]
+        centres = np.where(counts > 0, sums / np.maximum(counts, 1), centres)
+    return kmeans.assign(x, centres)
+
+
+@lloyd.mistake
 def empty_centre_zeroed(x: Array, centres: Array, steps: int) -> tuple:
     """A centre that has no points moves to the origin.
 
@@ -69,6 +110,7 @@ def empty_centre_zeroed(x: Array, centres: Array, steps: int) -> tuple:
 # seeding_probabilities
 
 
+@seeding_probabilities.mistake
 def distances_not_squared(x: Array, centres: Array) -> Array:
     """The probabilities are proportional to the distances.
 
@@ -78,6 +120,7 @@ def distances_not_squared(x: Array, centres: Array) -> Array:
     return roots / roots.sum()
 
 
+@seeding_probabilities.mistake
 def all_centres_summed(x: Array, centres: Array) -> Array:
     """The squared distances to all the centres are added.
 
@@ -87,6 +130,7 @@ def all_centres_summed(x: Array, centres: Array) -> Array:
     return squares.sum(axis=1) / squares.sum()
 
 
+@seeding_probabilities.mistake
 def last_centre_only(x: Array, centres: Array) -> Array:
     """Only the last centre is looked at.
 
@@ -95,6 +139,7 @@ def last_centre_only(x: Array, centres: Array) -> Array:
     return kmeans.seeding_probabilities(x, centres[-1:])
 
 
+@seeding_probabilities.mistake
 def not_normalised(x: Array, centres: Array) -> Array:
     """These are the squared distances themselves.
 
@@ -103,9 +148,20 @@ def not_normalised(x: Array, centres: Array) -> Array:
     return kmeans.squared_distances(x, centres).min(axis=1)
 
 
+@seeding_probabilities.mistake
+def farthest_centre(x: Array, centres: Array) -> Array:
+    """Each point is weighed by its farthest centre.
+
+    A point that is already a centre must have no chance.
+    """
+    squares = kmeans.squared_distances(x, centres).max(axis=1)
+    return squares / squares.sum()
+
+
 # seed_centres
 
 
+@seed_centres.mistake
 def first_centre_fixed(x: Array, k: int, probabilities: SeedingLaw, rng: Rng) -> Array:
     """The first centre is always the first point.
 
@@ -117,6 +173,7 @@ def first_centre_fixed(x: Array, k: int, probabilities: SeedingLaw, rng: Rng) ->
     return x[rows]
 
 
+@seed_centres.mistake
 def farthest_point_taken(x: Array, k: int, probabilities: SeedingLaw, rng: Rng) -> Array:
     """Each next centre is the most probable point.
 
@@ -125,6 +182,7 @@ def farthest_point_taken(x: Array, k: int, probabilities: SeedingLaw, rng: Rng) 
     return kmeans.seed_centres(x, k, lambda x, c: np.eye(len(x))[probabilities(x, c).argmax()], rng)
 
 
+@seed_centres.mistake
 def drawn_uniformly(x: Array, k: int, probabilities: SeedingLaw, rng: Rng) -> Array:
     """Every set of centres is equally likely.
 
@@ -133,6 +191,7 @@ def drawn_uniformly(x: Array, k: int, probabilities: SeedingLaw, rng: Rng) -> Ar
     return rng.choice(x, k, replace=False)
 
 
+@seed_centres.mistake
 def law_not_updated(x: Array, k: int, probabilities: SeedingLaw, rng: Rng) -> Array:
     """All the later centres are drawn from the probabilities that the first one gives.
 
@@ -141,32 +200,10 @@ def law_not_updated(x: Array, k: int, probabilities: SeedingLaw, rng: Rng) -> Ar
     return kmeans.seed_centres(x, k, lambda x, centres: probabilities(x, centres[:1]), rng)
 
 
+@seed_centres.mistake
 def earlier_centres_forgotten(x: Array, k: int, probabilities: SeedingLaw, rng: Rng) -> Array:
     """Each draw looks only at the centre just before it.
 
     Pass all the centres chosen so far.
     """
     return kmeans.seed_centres(x, k, lambda x, centres: probabilities(x, centres[-1:]), rng)
-
-
-IN_LLOYD: list[Callable] = [
-    stale_labels,
-    stale_distances,
-    one_step_only,
-    distortion_averaged,
-    distortion_not_squared,
-    empty_centre_zeroed,
-]
-IN_THE_PROBABILITIES: list[Callable] = [
-    distances_not_squared,
-    all_centres_summed,
-    last_centre_only,
-    not_normalised,
-]
-IN_THE_DRAWS: list[Callable] = [
-    first_centre_fixed,
-    farthest_point_taken,
-    drawn_uniformly,
-    law_not_updated,
-    earlier_centres_forgotten,
-]

@@ -12,9 +12,6 @@ from .criteria import (
     hand_probabilities,
     hand_variance,
     least_squares,
-    lloyd,
-    seed_centres,
-    seeding_probabilities,
 )
 
 # By hand
@@ -113,6 +110,25 @@ def rows_as_features(x: Array) -> tuple:
     return x.mean(axis=0), np.cov(x, bias=True)
 
 
+@gaussian_mle.mistake
+def inner_for_outer(x: Array) -> tuple:
+    """Every entry of the covariance is the mean squared length of the centred points.
+
+    For a flat vector, `u @ u.T` is one number. See `np.outer`.
+    """
+    mean, cov = gaussian.fit(x)
+    return mean, np.full_like(cov, cov.trace())
+
+
+@gaussian_mle.mistake
+def mean_of_every_entry(x: Array) -> tuple:
+    """The mean is one number, taken over all the entries.
+
+    Each feature has a mean of its own: give the mean an axis.
+    """
+    return x.mean(), (x - x.mean()).T @ (x - x.mean()) / len(x)
+
+
 # least_squares
 
 
@@ -165,19 +181,21 @@ def residuals_summed(x: Array, y: Array) -> tuple:
     return slopes, intercept, noise * len(x)
 
 
-# lloyd
+@least_squares.mistake
+def residuals_broadcast(x: Array, y: Array) -> tuple:
+    """The noise compares every output with every prediction.
 
-for mistake in kmeans_mistakes.IN_LLOYD:
-    lloyd.mistake(mistake)
-
-
-# seeding_probabilities
-
-for mistake in kmeans_mistakes.IN_THE_PROBABILITIES:
-    seeding_probabilities.mistake(mistake)
+    Shapes (n, 1) and (n,) broadcast to (n, n). Give both the same shape.
+    """
+    slopes, intercept, _ = regression.least_squares(x, y)
+    return slopes, intercept, np.mean((y[:, None] - x @ slopes - intercept) ** 2)
 
 
-# seed_centres
+@least_squares.mistake
+def intercept_not_in_the_residuals(x: Array, y: Array) -> tuple:
+    """The residuals leave out the intercept.
 
-for mistake in kmeans_mistakes.IN_THE_DRAWS:
-    seed_centres.mistake(mistake)
+    The noise is what remains after the whole fit.
+    """
+    slopes, intercept, noise = regression.least_squares(x, y)
+    return slopes, intercept, noise + intercept**2
