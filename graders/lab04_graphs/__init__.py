@@ -1,6 +1,6 @@
 """Factorisations, Markov blankets, moralisation and separation."""
 
-from . import mistakes
+from . import mistakes, structure
 from .criteria import grader
 
-__all__ = ["grader", "mistakes"]
+__all__ = ["grader", "mistakes", "structure"]

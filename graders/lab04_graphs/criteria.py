@@ -2,17 +2,28 @@
 
 import itertools
 
+import networkx as nx
+import numpy as np
+
+from graders.shared.handling import keeps_its_size
 from pgmlab.grading import Cases, Close, Grader, Problem, Rng
-from reference import factorisations
+from reference import factorisations, graphs
 from reference.arrays import Array, IntArray
 from reference.factorisations import Factor
-
-from .structure import Parents, add_structure, blanket_in
 
 grader = Grader(__file__)
 Sizes = list[int]
 Factors = list[Factor]
 Scopes = list[tuple[int, ...]]
+Parents = list[list[int]]
+
+
+def dag_of(parents: Parents) -> nx.DiGraph:
+    return nx.DiGraph(dict(enumerate(parents))).reverse()
+
+
+def blanket_in(parents: Parents, node: int) -> set:
+    return graphs.markov_blanket(dag_of(parents), node)
 
 
 # By hand. One letter names a node, and the edge "ac" is a → c.
@@ -70,6 +81,7 @@ def ordered_models(rng: Rng) -> Cases:
     yield model(rng, [2, 3], [(0,), (0, 1)])
     yield model(rng, [3, 2, 4], [(0, 2), (0, 2), (2,)])  # one scope twice, and a variable in none
     yield model(rng, [4], [(0,)])
+    yield model(rng, [3, 1, 3], [(0, 2), (0, 1)])  # equal sizes, and a single state
     yield model(rng, [2, 4, 3, 2, 3], [(1, 2, 4), (0, 1), (0, 3), (3, 4), (2,)])
     sizes, factors = model(rng, [3, 2, 4], [(0,), (1,), (0, 1, 2)])
     factors[2][1][1, 0, 1] = 0
@@ -82,7 +94,12 @@ def product_of_factors(rng: Rng) -> Cases:
     return ordered_models(rng)
 
 
-@joint_table.cases(edge=True)
+def either_part_is_right(got: tuple, expected: tuple, *_: object) -> bool:
+    """Axes in a wrong order spoil both the law and Z."""
+    return any(np.allclose(*pair, rtol=1e-4) for pair in zip(got, expected, strict=True))
+
+
+@joint_table.cases(handled=either_part_is_right)
 def scopes_in_any_order(rng: Rng) -> Cases:
     """`joint_table` is right when a scope lists its variables in any order."""
     yield model(rng, [2, 3], [(1, 0), (0,)])
@@ -105,9 +122,13 @@ def one_given_the_rest(rng: Rng) -> Cases:
             if factorisations.joint_table(sizes, factors).table[tuple(state)] == 0:
                 state[1] = 1
             yield sizes, factors, node, state
+    # The variable's own entry in `state` is impossible, and plays no part.
+    sizes, factors = model(rng, [2, 3], [(0, 1), (1,)])
+    factors[0][1][1, 2] = 0
+    yield sizes, factors, 1, [1, 2]
 
 
-@full_conditional.cases(edge=True)
+@full_conditional.cases(handled=keeps_its_size)
 def a_large_model(rng: Rng) -> Cases:
     """`full_conditional` is right among 300 variables, with scopes in any order."""
     sizes = rng.integers(2, 5, 300).tolist()
@@ -116,8 +137,6 @@ def a_large_model(rng: Rng) -> Cases:
     for node in rng.choice(300, 2, replace=False).tolist():
         yield sizes, factors, node, rng.integers(sizes).tolist()
 
-
-add_structure(grader)
 
 grader.choice(
     "what_holds",

@@ -11,6 +11,7 @@ from .criteria import (
     NODES,
     Factors,
     Sizes,
+    blanket_in,
     full_conditional,
     hand_blankets,
     hand_parameters,
@@ -18,7 +19,7 @@ from .criteria import (
     joint_table,
     parents_in,
 )
-from .structure import blanket_in, children_of
+from .structure import children_of
 
 # By hand. One letter names a node, and the edge "ac" is a → c.
 

@@ -5,16 +5,13 @@ from collections.abc import Callable, Iterable
 
 import networkx as nx
 
-from pgmlab.grading import Cases, Grader, Rng
+from pgmlab.grading import Cases, Rng
 from reference import graphs
 
-Parents = list[list[int]]
+from .criteria import Parents, blanket_in, dag_of, grader
+
 Edges = list[tuple[int, int]]
 Pairs = set[frozenset[int]]
-
-
-def dag_of(parents: Parents) -> nx.DiGraph:
-    return nx.DiGraph(dict(enumerate(parents))).reverse()
 
 
 def children_of(parents: Parents, node: int) -> list[int]:
@@ -32,6 +29,8 @@ def dags(rng: Rng) -> Iterable[Parents]:
     # Three parents, two of them joined already; siblings; a grandchild; and a node by itself.
     yield renumbered(rng, [[], [0], [], [0, 1, 2], [2], [3, 4], [5], []])
     yield renumbered(rng, [[], [], [], [], [0, 1, 2, 3], [4], [5], [6, 0]])
+    yield renumbered(rng, [[], *([v] for v in range(7))])  # a long line of ancestors
+    yield [[]]
     for size in (7, 10, 12):
         earlier = [[u for u in range(v) if rng.random() < 2.5 / size] for v in range(size)]
         yield renumbered(rng, earlier)
@@ -40,15 +39,16 @@ def dags(rng: Rng) -> Iterable[Parents]:
 # markov_blanket
 
 
-def blanket_in(parents: Parents, node: int) -> set:
-    return graphs.markov_blanket(dag_of(parents), node)
+markov_blanket = grader.function("markov_blanket", blanket_in)
 
 
+@markov_blanket.cases()
 def blankets(rng: Rng) -> Cases:
     """`markov_blanket` is right for any node of any DAG."""
     return ((parents, node) for parents in dags(rng) for node in range(len(parents)))
 
 
+@markov_blanket.mistake
 def other_parents_missed(parents: Parents, node: int) -> set[int]:
     """The other parents of the children are missing.
 
@@ -57,6 +57,7 @@ def other_parents_missed(parents: Parents, node: int) -> set[int]:
     return {*parents[node], *children_of(parents, node)}
 
 
+@markov_blanket.mistake
 def node_included(parents: Parents, node: int) -> set[int]:
     """A node with a child is in its own blanket.
 
@@ -65,6 +66,7 @@ def node_included(parents: Parents, node: int) -> set[int]:
     return blanket_in(parents, node).union(*(parents[c] for c in children_of(parents, node)))
 
 
+@markov_blanket.mistake
 def siblings_for_other_parents(parents: Parents, node: int) -> set[int]:
     """The other children of the parents are taken, instead of the other parents of the children.
 
@@ -74,6 +76,7 @@ def siblings_for_other_parents(parents: Parents, node: int) -> set[int]:
     return other_parents_missed(parents, node).union(*siblings) - {node}
 
 
+@markov_blanket.mistake
 def children_missed(parents: Parents, node: int) -> set[int]:
     """The children are missing.
 
@@ -82,6 +85,7 @@ def children_missed(parents: Parents, node: int) -> set[int]:
     return set(parents[node]).union(*(parents[c] for c in children_of(parents, node))) - {node}
 
 
+@markov_blanket.mistake
 def parents_only(parents: Parents, node: int) -> set[int]:
     """Only the parents are returned.
 
@@ -111,20 +115,30 @@ def its_edges(moralise: Callable, parents: Parents, wanted: set[int]) -> object:
     return list(edges) if hasattr(edges, "isdisjoint") and hasattr(edges, "items") else edges
 
 
+moralise = grader.function("moralise", moralised)
+
+
+@moralise.cases(via=its_edges)
 def whole_graph(rng: Rng) -> Cases:
     """`moralise` gives the moral graph when every node is wanted."""
     return ((parents, set(range(len(parents)))) for parents in dags(rng))
 
 
+def keeps_the_same_nodes(got: Pairs, expected: Pairs, *_: object) -> bool:
+    return set().union(*got) == set().union(*expected)
+
+
+@moralise.cases(via=its_edges, handled=keeps_the_same_nodes)
 def ancestors_only(rng: Rng) -> Cases:
     """`moralise` keeps the wanted nodes and all their ancestors, and nothing else."""
     for parents in dags(rng):
         for node in range(len(parents)):
             yield parents, {node}
         for count in (2, 2, 3):
-            yield parents, set(rng.choice(len(parents), count, replace=False).tolist())
+            yield parents, set(rng.permutation(len(parents))[:count].tolist())
 
 
+@moralise.mistake
 def parents_not_joined(parents: Parents, wanted: set[int]) -> Pairs:
     """The arrowheads are dropped, but no edge is added.
 
@@ -133,6 +147,7 @@ def parents_not_joined(parents: Parents, wanted: set[int]) -> Pairs:
     return set(map(frozenset, ancestors_in(parents, wanted).edges))
 
 
+@moralise.mistake
 def parents_joined_in_a_row(parents: Parents, wanted: set[int]) -> Pairs:
     """Each parent is joined only to the next one in the list.
 
@@ -142,6 +157,17 @@ def parents_joined_in_a_row(parents: Parents, wanted: set[int]) -> Pairs:
     return parents_not_joined(parents, wanted) | {frozenset(p) for row in rows for p in row}
 
 
+@moralise.mistake
+def only_two_parents_joined(parents: Parents, wanted: set[int]) -> Pairs:
+    """Only the first two parents of a node are joined.
+
+    With three parents or more, every pair of them needs an edge.
+    """
+    firsts = (parents[node][:2] for node in ancestors_in(parents, wanted))
+    return parents_not_joined(parents, wanted) | {frozenset(p) for p in firsts if len(p) == 2}
+
+
+@moralise.mistake
 def arrows_lost(parents: Parents, wanted: set[int]) -> Pairs:
     """Only the edges between parents are returned.
 
@@ -151,6 +177,7 @@ def arrows_lost(parents: Parents, wanted: set[int]) -> Pairs:
     return {frozenset(pair) for v in kept for pair in itertools.combinations(parents[v], 2)}
 
 
+@moralise.mistake
 def children_joined(parents: Parents, wanted: set[int]) -> Pairs:
     """The children of a node are joined, instead of its parents.
 
@@ -159,6 +186,7 @@ def children_joined(parents: Parents, wanted: set[int]) -> Pairs:
     return moral_pairs(ancestors_in(parents, wanted).reverse())
 
 
+@moralise.mistake
 def nothing_removed(parents: Parents, wanted: set[int]) -> Pairs:
     """The whole DAG is moralised, whatever is wanted.
 
@@ -167,6 +195,7 @@ def nothing_removed(parents: Parents, wanted: set[int]) -> Pairs:
     return moral_pairs(dag_of(parents))
 
 
+@moralise.mistake
 def removed_too_late(parents: Parents, wanted: set[int]) -> Pairs:
     """The other nodes are removed after moralising.
 
@@ -176,6 +205,7 @@ def removed_too_late(parents: Parents, wanted: set[int]) -> Pairs:
     return {pair for pair in moral_pairs(dag_of(parents)) if pair <= kept}
 
 
+@moralise.mistake
 def one_generation(parents: Parents, wanted: set[int]) -> Pairs:
     """The parents of the wanted nodes are kept, but not their earlier ancestors.
 
@@ -198,12 +228,17 @@ TRAPS = [
     ("01 12", ["0 2 1", "0 2 ", "0 1 2", "0 3 ", "3 0 1"]),
     ("01 12 23 30", ["0 2 1", "0 2 3", "0 2 13"]),
     ("01 12 03 34 45 52", ["0 2 1", "0 2 14"]),  # the shortest path is cut, and a longer one is not
-    ("01 12 23 34 45 56 67 78", ["0 8 ", "0 8 4", "0 7 8"]),
+    ("01 12 23 34 45 56 67 78 89", ["0 9 ", "0 9 4", "0 8 9"]),
+    ("", ["0 1 "]),
     ("04 42 15 53", ["01 23 4", "01 23 5", "01 23 45"]),
     ("04 43 15 52 05", ["01 23 5", "01 3 5", "0 23 5", "01 2 5"]),
 ]
 
 
+separated = grader.function("separated", apart)
+
+
+@separated.cases()
 def separations(rng: Rng) -> Cases:
     """`separated` is right for any sets of nodes in any undirected graph."""
 
@@ -224,6 +259,7 @@ def separations(rng: Rng) -> Cases:
         yield n, pairs, set(order[:i]), set(order[i : i + j]), set(order[i + j : i + j + 2])
 
 
+@separated.mistake
 def edges_followed_one_way(n: int, edges: Edges, a: set[int], b: set[int], given: set[int]) -> bool:
     """An edge (u, v) is followed only from u to v.
 
@@ -234,6 +270,7 @@ def edges_followed_one_way(n: int, edges: Edges, a: set[int], b: set[int], given
     return not any(nx.descendants(graph, node) & b for node in a)
 
 
+@separated.mistake
 def given_ignored(n: int, edges: Edges, a: set[int], b: set[int], given: set[int]) -> bool:
     """The search walks through the given nodes.
 
@@ -242,6 +279,7 @@ def given_ignored(n: int, edges: Edges, a: set[int], b: set[int], given: set[int
     return apart(n, edges, a, b, set())
 
 
+@separated.mistake
 def one_pair_is_enough(n: int, edges: Edges, a: set[int], b: set[int], given: set[int]) -> bool:
     """One separated pair of nodes is taken as enough.
 
@@ -250,6 +288,7 @@ def one_pair_is_enough(n: int, edges: Edges, a: set[int], b: set[int], given: se
     return any(apart(n, edges, {u}, {v}, given) for u in a for v in b)
 
 
+@separated.mistake
 def direct_edges_only(n: int, edges: Edges, a: set[int], b: set[int], given: set[int]) -> bool:
     """Only an edge between the two sets is looked for.
 
@@ -258,47 +297,24 @@ def direct_edges_only(n: int, edges: Edges, a: set[int], b: set[int], given: set
     return not any(a.intersection(edge) and b.intersection(edge) for edge in edges)
 
 
+@separated.mistake
+def shortest_path_only(n: int, edges: Edges, a: set[int], b: set[int], given: set[int]) -> bool:
+    """Only the shortest paths are looked at.
+
+    A longer way round carries dependence too.
+    """
+    graph = nx.Graph(edges)
+    graph.add_nodes_from(range(n))
+    ends = ((u, v) for u in a for v in b if nx.has_path(graph, u, v))
+    return all(
+        given.intersection(path) for u, v in ends for path in nx.all_shortest_paths(graph, u, v)
+    )
+
+
+@separated.mistake
 def verdict_reversed(n: int, edges: Edges, a: set[int], b: set[int], given: set[int]) -> bool:
     """The verdict is reversed.
 
     The sets are separated when no path is left.
     """
     return not apart(n, edges, a, b, given)
-
-
-def add_structure(grader: Grader) -> None:
-    markov_blanket = grader.function("markov_blanket", blanket_in)
-    markov_blanket.cases()(blankets)
-    for wrong_blanket in (
-        other_parents_missed,
-        node_included,
-        siblings_for_other_parents,
-        children_missed,
-        parents_only,
-    ):
-        markov_blanket.mistake(wrong_blanket)
-
-    moralise = grader.function("moralise", moralised)
-    moralise.cases(via=its_edges)(whole_graph)
-    moralise.cases(via=its_edges, edge=True)(ancestors_only)
-    for wrong_graph in (
-        parents_not_joined,
-        parents_joined_in_a_row,
-        arrows_lost,
-        children_joined,
-        nothing_removed,
-        removed_too_late,
-        one_generation,
-    ):
-        moralise.mistake(wrong_graph)
-
-    separated = grader.function("separated", apart)
-    separated.cases()(separations)
-    for wrong_rule in (
-        edges_followed_one_way,
-        given_ignored,
-        one_pair_is_enough,
-        direct_edges_only,
-        verdict_reversed,
-    ):
-        separated.mistake(wrong_rule)
