@@ -1,6 +1,6 @@
 """Importance sampling, Metropolis–Hastings, and Langevin dynamics with and without adjustment."""
 
-from . import mistakes
+from . import function_mistakes, mistakes
 from .criteria import grader
 
-__all__ = ["grader", "mistakes"]
+__all__ = ["function_mistakes", "grader", "mistakes"]

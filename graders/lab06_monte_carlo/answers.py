@@ -96,11 +96,11 @@ def with_coins_in_float32(x, log_target, propose, log_proposal, rng):
 
 
 @right_answer("mh_step")
-def with_lists_and_the_global_generator(x, log_target, propose, log_proposal, rng):
+def with_lists_and_a_draw_only_when_needed(x, log_target, propose, log_proposal, rng):
     y = propose(x, rng)
     logs = log_target(y) - log_target(x) + log_proposal(x, y) - log_proposal(y, x)
     rows = zip(x.tolist(), y.tolist(), logs.tolist(), strict=True)
-    return [new if r > 0 or np.random.rand() < math.exp(r) else old for old, new, r in rows]
+    return [new if r > 0 or rng.random() < math.exp(r) else old for old, new, r in rows]
 
 
 @wrong_answer("mh_step")
@@ -288,3 +288,15 @@ def mala_step_from_the_release_alone(x, log_target, score, h, rng):
     back = norm.logpdf(x, y + h * score(y), sd).sum(1)
     go = -rng.exponential(size=len(x)) < log_target(y) - log_target(x) + back - there
     return np.where(go[:, None], y, x)
+
+
+@wrong_answer("ula_step")
+def noise_from_a_new_generator(x, score, h, rng):
+    return np.random.default_rng().normal(x + h * score(x), np.sqrt(2 * h))
+
+
+@wrong_answer("mh_step")
+def decided_by_a_new_generator(x, log_target, propose, log_proposal, rng):
+    y = propose(x, rng)
+    log_ratio = log_target(y) - log_target(x) + log_proposal(x, y) - log_proposal(y, x)
+    return np.where((np.log(np.random.default_rng().random(len(x))) < log_ratio)[:, None], y, x)

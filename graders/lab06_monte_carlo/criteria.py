@@ -1,10 +1,9 @@
 """Importance sampling, Metropolis–Hastings, and Langevin dynamics with and without adjustment."""
 
-from operator import itemgetter
-
 import numpy as np
 from scipy.special import ndtr
 
+from graders.shared.handling import keeps_its_size
 from pgmlab.grading import Answer, Cases, Close, Grader, Problem, Rng, as_array, require_within
 from reference import importance_sampling, mcmc
 from reference.arrays import Array
@@ -65,11 +64,13 @@ def normalised_weights(rng: Rng) -> Cases:
         yield rng.normal(1, 1.5, draws), rng.normal(-2, 1, draws)
 
 
-@importance_weights.cases(edge=True, close=Close(rtol=5e-3, atol=1e-9))  # float32 loses digits
+@importance_weights.cases(handled=keeps_its_size, close=Close(5e-3, 1e-9))  # float32 loses digits
 def extreme_logarithms(rng: Rng) -> Cases:
     """`importance_weights` stays right where the densities underflow, overflow or are 0."""
     for target, proposal in [(-2000, 0), (900, -800)]:
         yield rng.normal(target, 1.5, 4), rng.normal(proposal, 1, 4)
+    level = rng.choice([-1500, 1500])  # each density is out of range, and their ratio is not
+    yield rng.normal(level, 1.5, 3), rng.normal(level, 1, 3)
     spread = np.array([-np.inf, -900, 0, 0, -1800, 0])
     yield rng.normal(size=6) + spread, rng.normal(size=6) + spread.clip(-900)
 
@@ -83,15 +84,16 @@ def weighted_values(rng: Rng) -> Cases:
     for draws in [3, 1, 60]:
         yield rng.normal(2, 1, draws), rng.exponential(3, draws)
     yield rng.normal(-3, 1, 5), rng.dirichlet(np.ones(5)) * [1, 0, 1, 1, 0]
+    yield rng.normal(0, 3, 4), rng.uniform(1e-10, 5e-10, 4)  # a guard in a denominator would show
 
 
-@weighted_summary.cases(close=Close(atol=1e-5, canonical=itemgetter(0)))
+@weighted_summary.cases(part=0, close=Close(atol=1e-5))
 def weighted_estimate(rng: Rng) -> Cases:
     """`weighted_summary` returns the self-normalised estimate first."""
     return weighted_values(rng)
 
 
-@weighted_summary.cases(edge=True, close=Close(canonical=itemgetter(1)))
+@weighted_summary.cases(part=1, edge=True)
 def effective_size(rng: Rng) -> Cases:
     """`weighted_summary` returns the effective sample size second."""
     return weighted_values(rng)
@@ -110,6 +112,7 @@ def symmetric_proposal(answer: Answer, rng: Rng) -> None:
     probability under 1e-6.
     """
     laws.require_metropolis(answer, rng, pull=1, shift=0, deviation=0.9)
+    laws.require_its_generator(answer, laws.run_metropolis, (1, 0, 0.9), rng)
 
 
 @mh_step.check
@@ -150,6 +153,7 @@ def unadjusted_law(answer: Answer, rng: Rng) -> None:
     probability under 1e-6.
     """
     laws.require_unadjusted(answer, rng)
+    laws.require_its_generator(answer, laws.run_ula, 0.2, rng)
 
 
 # mala_step
@@ -165,6 +169,7 @@ def adjusted_law(answer: Answer, rng: Rng) -> None:
     probability under 1e-6.
     """
     laws.require_adjusted(answer, rng)
+    laws.require_its_generator(answer, laws.run_mala, 0.35, rng)
 
 
 # The figure

@@ -8,9 +8,12 @@ from pgmlab.grading import Rng
 from reference import mcmc
 from reference.arrays import Array
 
+from .criteria import mala_step, mh_step, ula_step
+
 # mh_step
 
 
+@mh_step.mistake
 def no_hastings_factor(
     x: Array, log_p: Callable, propose: Callable, _: Callable, rng: Rng
 ) -> Array:
@@ -21,6 +24,7 @@ def no_hastings_factor(
     return mcmc.metropolis_hastings_step(x, log_p, propose, lambda y, x: np.zeros(len(x)), rng)
 
 
+@mh_step.mistake
 def hastings_swapped(
     x: Array, log_p: Callable, propose: Callable, log_q: Callable, rng: Rng
 ) -> Array:
@@ -31,6 +35,7 @@ def hastings_swapped(
     return mcmc.metropolis_hastings_step(x, log_p, propose, lambda y, x: log_q(x, y), rng)
 
 
+@mh_step.mistake
 def uniform_against_logarithm(
     x: Array, log_p: Callable, propose: Callable, log_q: Callable, rng: Rng
 ) -> Array:
@@ -43,6 +48,7 @@ def uniform_against_logarithm(
     return np.where(accepted[:, None], y, x)
 
 
+@mh_step.mistake
 def comparison_reversed(
     x: Array, log_p: Callable, propose: Callable, log_q: Callable, rng: Rng
 ) -> Array:
@@ -54,6 +60,7 @@ def comparison_reversed(
     return mcmc.accept_or_stay(y, x, mcmc.log_ratio(x, y, log_p, log_q), rng)
 
 
+@mh_step.mistake
 def shared_uniform(
     x: Array, log_p: Callable, propose: Callable, log_q: Callable, rng: Rng
 ) -> Array:
@@ -65,6 +72,7 @@ def shared_uniform(
     return np.where(np.log(rng.random()) < mcmc.log_ratio(x, y, log_p, log_q)[:, None], y, x)
 
 
+@mh_step.mistake
 def densities_underflow(
     x: Array, log_p: Callable, propose: Callable, log_q: Callable, rng: Rng
 ) -> Array:
@@ -75,18 +83,10 @@ def densities_underflow(
     return mcmc.metropolis_hastings_step(x, lambda a: np.log(np.exp(log_p(a))), propose, log_q, rng)
 
 
-METROPOLIS: list[Callable] = [
-    no_hastings_factor,
-    hastings_swapped,
-    uniform_against_logarithm,
-    comparison_reversed,
-    shared_uniform,
-    densities_underflow,
-]
-
 # ula_step
 
 
+@ula_step.mistake
 def drifts_downhill(x: Array, score: Callable, h: float, rng: Rng) -> Array:
     """The drift has the wrong sign.
 
@@ -95,6 +95,7 @@ def drifts_downhill(x: Array, score: Callable, h: float, rng: Rng) -> Array:
     return mcmc.ula_step(x, lambda a: -score(a), h, rng)
 
 
+@ula_step.mistake
 def noise_lacks_its_two(x: Array, score: Callable, h: float, rng: Rng) -> Array:
     """The noise has the variance h.
 
@@ -103,6 +104,7 @@ def noise_lacks_its_two(x: Array, score: Callable, h: float, rng: Rng) -> Array:
     return mcmc.ula_step(x, lambda a: 2 * score(a), h / 2, rng)
 
 
+@ula_step.mistake
 def step_halved(x: Array, score: Callable, h: float, rng: Rng) -> Array:
     """This is a step of size h/2.
 
@@ -111,6 +113,7 @@ def step_halved(x: Array, score: Callable, h: float, rng: Rng) -> Array:
     return mcmc.ula_step(x, score, h / 2, rng)
 
 
+@ula_step.mistake
 def variance_as_scale(x: Array, score: Callable, h: float, rng: Rng) -> Array:
     """The noise is scaled by its variance.
 
@@ -119,6 +122,7 @@ def variance_as_scale(x: Array, score: Callable, h: float, rng: Rng) -> Array:
     return rng.normal(x + h * score(x), 2 * h)
 
 
+@ula_step.mistake
 def one_draw_per_chain(x: Array, score: Callable, h: float, rng: Rng) -> Array:
     """The coordinates of a chain share one Gaussian draw.
 
@@ -126,14 +130,6 @@ def one_draw_per_chain(x: Array, score: Callable, h: float, rng: Rng) -> Array:
     """
     return x + h * score(x) + np.sqrt(2 * h) * rng.standard_normal((len(x), 1))
 
-
-UNADJUSTED: list[Callable] = [
-    drifts_downhill,
-    noise_lacks_its_two,
-    step_halved,
-    variance_as_scale,
-    one_draw_per_chain,
-]
 
 # mala_step
 
@@ -146,6 +142,7 @@ def with_hastings_factor(
     return mcmc.accept_or_stay(x, y, log_p(y) - log_p(x) + power * factor, rng)
 
 
+@mala_step.mistake
 def taken_as_symmetric(x: Array, log_p: Callable, score: Callable, h: float, rng: Rng) -> Array:
     """The two densities of the proposal are left out, or cancel.
 
@@ -154,6 +151,7 @@ def taken_as_symmetric(x: Array, log_p: Callable, score: Callable, h: float, rng
     return with_hastings_factor(x, log_p, score, h, rng, 0)
 
 
+@mala_step.mistake
 def directions_swapped(x: Array, log_p: Callable, score: Callable, h: float, rng: Rng) -> Array:
     """The two densities of the proposal are swapped, or lack their minus sign.
 
@@ -162,6 +160,7 @@ def directions_swapped(x: Array, log_p: Callable, score: Callable, h: float, rng
     return with_hastings_factor(x, log_p, score, h, rng, -1)
 
 
+@mala_step.mistake
 def exponent_doubled(x: Array, log_p: Callable, score: Callable, h: float, rng: Rng) -> Array:
     """The exponent of the proposal's density is twice too large.
 
@@ -170,6 +169,7 @@ def exponent_doubled(x: Array, log_p: Callable, score: Callable, h: float, rng: 
     return with_hastings_factor(x, log_p, score, h, rng, 2)
 
 
+@mala_step.mistake
 def coordinates_averaged(x: Array, log_p: Callable, score: Callable, h: float, rng: Rng) -> Array:
     """The proposal's log-density is too small by a factor, as when the coordinates are averaged.
 
@@ -178,6 +178,7 @@ def coordinates_averaged(x: Array, log_p: Callable, score: Callable, h: float, r
     return with_hastings_factor(x, log_p, score, h, rng, 1 / x.shape[1])
 
 
+@mala_step.mistake
 def score_not_recomputed(x: Array, log_p: Callable, score: Callable, h: float, rng: Rng) -> Array:
     """The way back uses the score at x.
 
@@ -187,19 +188,10 @@ def score_not_recomputed(x: Array, log_p: Callable, score: Callable, h: float, r
     return mcmc.mala_step(x, log_p, lambda _: scores, h, rng)
 
 
+@mala_step.mistake
 def never_rejects(x: Array, log_p: Callable, score: Callable, h: float, rng: Rng) -> Array:
     """Every proposal is accepted, which is unadjusted Langevin.
 
     A chain that rejects must return its old state.
     """
     return mcmc.ula_step(x, score, h, rng)
-
-
-ADJUSTED: list[Callable] = [
-    taken_as_symmetric,
-    directions_swapped,
-    exponent_doubled,
-    coordinates_averaged,
-    score_not_recomputed,
-    never_rejects,
-]

@@ -9,7 +9,15 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import chdtr, ndtr
 
-from pgmlab.grading import Answer, Rng, as_array, bernstein_margin, require, require_within
+from pgmlab.grading import (
+    Answer,
+    Rng,
+    as_array,
+    bernstein_margin,
+    require,
+    require_given_rng,
+    require_within,
+)
 from reference import mcmc
 from reference.arrays import Array
 
@@ -108,7 +116,7 @@ def runner(answer: Answer, helper: Callable, target: Target, setting: object, rn
     )
 
 
-# The two tests
+# The tests
 
 
 def regions(noise: Array) -> Array:
@@ -185,6 +193,13 @@ def require_law_kept(run: Run, law: Target, rng: Rng) -> None:
         bernstein_margin(exact * (1 - exact), 1, CHAINS, RISK),
         f"{STEPS} steps after exact draws in dimension {dimension}, the share in some region",
     )
+
+
+def require_its_generator(answer: Answer, helper: Callable, setting: object, rng: Rng) -> None:
+    """With so many chains, any other source of randomness changes some decision."""
+    target = draw_target(rng, 2, bend=0.4)
+    x = from_noise(rng.standard_normal((300, 2)), target)
+    require_given_rng(lambda given: answer.via(helper, x, 1, target, setting, given), rng)
 
 
 # The three samplers

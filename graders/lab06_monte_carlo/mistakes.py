@@ -6,15 +6,11 @@ from scipy.special import softmax
 from reference import importance_sampling
 from reference.arrays import Array
 
-from . import function_mistakes as mistakes
 from .criteria import (
     hand_log_ratio,
     hand_proposal,
     hand_size,
     importance_weights,
-    mala_step,
-    mh_step,
-    ula_step,
     weighted_summary,
 )
 
@@ -133,6 +129,15 @@ def logarithms_divided(log_target: Array, log_proposal: Array) -> Array:
 
 
 @importance_weights.mistake
+def logarithms_normalised(log_target: Array, log_proposal: Array) -> Array:
+    """The log-weights are divided by their sum, and never exponentiated.
+
+    It is the weights themselves that add up to 1.
+    """
+    return (log_target - log_proposal) / np.sum(log_target - log_proposal)
+
+
+@importance_weights.mistake
 def ratios_overflow(log_target: Array, log_proposal: Array) -> Array:
     """The ratios underflow or overflow before they are normalised.
 
@@ -164,6 +169,15 @@ def divided_by_n(values: Array, weights: Array) -> tuple:
 
 
 @weighted_summary.mistake
+def weights_broadcast(values: Array, weights: Array) -> tuple:
+    """The estimate is the plain sum of the values, as when every weight meets every value.
+
+    Shapes (n, 1) and (n,) broadcast to (n, n). Give both the same shape.
+    """
+    return values.sum(), importance_sampling.effective_size(weights)
+
+
+@weighted_summary.mistake
 def share_for_size(values: Array, weights: Array) -> tuple:
     """The effective size is divided by the number of draws.
 
@@ -181,21 +195,3 @@ def sum_not_squared(values: Array, weights: Array) -> tuple:
     """
     estimate, size = importance_sampling.summarise(values, weights)
     return estimate, size / weights.sum()
-
-
-# mh_step
-
-for mistake in mistakes.METROPOLIS:
-    mh_step.mistake(mistake)
-
-
-# ula_step
-
-for mistake in mistakes.UNADJUSTED:
-    ula_step.mistake(mistake)
-
-
-# mala_step
-
-for mistake in mistakes.ADJUSTED:
-    mala_step.mistake(mistake)
