@@ -1,6 +1,6 @@
 """A variational auto-encoder's bounds and their gaps, on fixed weights and fixed noise."""
 
-from . import mistakes
+from . import function_mistakes, mistakes
 from .criteria import grader
 
-__all__ = ["grader", "mistakes"]
+__all__ = ["function_mistakes", "grader", "mistakes"]

@@ -96,12 +96,6 @@ def stacked_rows(f, mean, lv, noise):
 
 
 @wrong_answer("log_weights")
-def one_constant_kept(log_likelihood, mu, log_var, eps):
-    z = mu + (log_var / 2).exp() * eps
-    return log_likelihood(z) + (Normal(0.0, 1.0).log_prob(z) + (eps**2 + log_var) / 2).sum(-1)
-
-
-@wrong_answer("log_weights")
 def density_of_the_guide_detached(log_likelihood, mu, log_var, eps):
     z = mu + (log_var / 2).exp() * eps
     return log_likelihood(z) + (eps**2 + log_var.detach() - z**2).sum(-1) / 2
@@ -166,16 +160,6 @@ def adam_written_out(bound, mu, log_var, steps, rate):
     return point[0].numpy(), point[1].numpy()
 
 
-@wrong_answer("refine")
-def new_optimiser_at_each_step(bound, mu, log_var, steps, rate):
-    for _ in range(steps):
-        optimiser = torch.optim.Adam([mu.requires_grad_(), log_var.requires_grad_()], rate)
-        optimiser.zero_grad()
-        (-bound(mu, log_var).sum()).backward()
-        optimiser.step()
-    return mu, log_var
-
-
 @right_answer("split_gap")
 def as_the_remainder(log_evidence, encoder_log_w, refined_log_w):
     amortisation = (refined_log_w - encoder_log_w).mean(0)
@@ -199,6 +183,12 @@ def image_by_image(evidence, first, second):
 @wrong_answer("split_gap")
 def images_pooled(log_evidence, encoder_log_w, refined_log_w):
     return log_evidence - refined_log_w.mean(), (refined_log_w - encoder_log_w).mean(0)
+
+
+@wrong_answer("split_gap")
+def gaps_made_positive(log_evidence, encoder_log_w, refined_log_w):
+    best = refined_log_w.mean(0)
+    return (log_evidence - best).abs(), (best - encoder_log_w.mean(0)).abs()
 
 
 EQUIVALENT_MUTANTS = {

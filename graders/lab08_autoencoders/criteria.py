@@ -1,9 +1,8 @@
 """A variational auto-encoder's bounds and their gaps, on fixed weights and fixed noise."""
 
-from typing import Any
-
 import numpy as np
 
+from graders.shared.handling import keeps_its_size
 from pgmlab.grading import (
     Answer,
     Cases,
@@ -11,27 +10,15 @@ from pgmlab.grading import (
     Grader,
     Problem,
     Rng,
-    as_array,
-    require,
-    require_within,
+    require_gradient,
 )
 from reference import vae
 from reference.arrays import Array
 
 from . import calls
-from . import function_mistakes as mistakes
 
 grader = Grader(__file__)
 FLOAT32 = Close(rtol=2e-4, atol=1e-3)
-
-
-def require_true_slopes(slopes: Any, count: int) -> None:
-    """Against differences of the student's own function, so that a wrong value costs once."""
-    by_autograd, by_differences = as_array(slopes, (2, count))
-    size = np.abs(by_differences).max()
-    require(size > 0, "The result does not depend on the arguments.")
-    what = "One slope of your result, by `backward` against finite differences"
-    require_within(by_autograd, by_differences, 0.01 * size, what)
 
 
 # By hand
@@ -72,7 +59,9 @@ def hand_two_draws(hand_weights: Array, guide: Array) -> float:
 
 # bernoulli_log_likelihood
 
-pixels = grader.function("bernoulli_log_likelihood", vae.bernoulli_log_likelihood, FLOAT32)
+pixels = grader.function(
+    "bernoulli_log_likelihood", vae.bernoulli_log_likelihood, FLOAT32, tensors=True
+)
 
 
 def images_and_logits(rng: Rng, k: int, n: int, d: int, reach: float) -> tuple[Array, Array]:
@@ -80,27 +69,27 @@ def images_and_logits(rng: Rng, k: int, n: int, d: int, reach: float) -> tuple[A
     return x.astype(float), rng.uniform(-reach, reach, (k, n, d))
 
 
-@pixels.cases(via=calls.on_pixels)
+@pixels.cases()
 def pixel_values(rng: Rng) -> Cases:
     """`bernoulli_log_likelihood` is right for each draw and image."""
-    for sizes in [(1, 2, 3), (4, 1, 5), (3, 7, 20)]:
+    for sizes in [(1, 2, 3), (4, 1, 5), (2, 2, 2), (1, 1, 1), (3, 7, 20)]:
         yield images_and_logits(rng, *sizes, reach=4)
 
 
-@pixels.cases(via=calls.on_pixels, edge=True)
+@pixels.cases(handled=keeps_its_size)
 def confident_pixels(rng: Rng) -> Cases:
     """`bernoulli_log_likelihood` stays right when the logits are in the hundreds."""
     for sizes in [(1, 2, 5), (3, 7, 20)]:
         yield images_and_logits(rng, *sizes, reach=300)
 
 
-@pixels.check
+@pixels.check(random=False)
 def pixel_gradient(answer: Answer, rng: Rng) -> None:
     """The gradient of `bernoulli_log_likelihood` flows back to the logits.
 
     Nothing is random, so no right answer fails by chance.
     """
-    require_true_slopes(answer.via(calls.slopes_in_logits, *images_and_logits(rng, 2, 3, 4, 4)), 24)
+    require_gradient(answer, images_and_logits(rng, 2, 3, 4, reach=4), wrt=[1], rtol=0.01)
 
 
 # elbo
@@ -108,21 +97,21 @@ def pixel_gradient(answer: Answer, rng: Rng) -> None:
 
 def guides_and_decoder(rng: Rng, k: int, n: int, m: int) -> tuple:
     mu, log_var = rng.normal(0.5, 1, (n, m)), rng.uniform(-2.5, 1, (n, m))
-    x, decoder = rng.integers(2, size=(n, 5)), rng.normal(0, 0.6, (m, 5))
+    x, decoder = rng.normal(size=(n, 3)), rng.normal(0, 0.6, (m, 3))
     return mu, log_var, rng.normal(size=(k, n, m)), x, decoder
 
 
 def bound_cases(rng: Rng) -> Cases:
-    for sizes in [(2, 1, 3), (1, 3, 2), (3, 4, 1), (9, 6, 4)]:
+    for sizes in [(2, 1, 3), (1, 3, 2), (3, 4, 1), (2, 2, 2), (1, 1, 1), (9, 6, 4)]:
         yield guides_and_decoder(rng, *sizes)
 
 
 def require_bound_slopes(answer: Answer, rng: Rng) -> None:
-    slopes = answer.via(calls.slopes_of_a_bound, *guides_and_decoder(rng, 4, 3, 2))
-    require_true_slopes(slopes, 6 + 6 + 10)
+    case = guides_and_decoder(rng, 4, 3, 2)
+    require_gradient(answer, case, wrt=[0, 1, 4], via=calls.on_a_small_decoder, rtol=0.02)
 
 
-elbo = grader.function("elbo", vae.elbo, FLOAT32)
+elbo = grader.function("elbo", vae.elbo, FLOAT32, tensors=True)
 
 
 @elbo.cases(via=calls.on_a_small_decoder)
@@ -131,7 +120,7 @@ def elbo_value(rng: Rng) -> Cases:
     return bound_cases(rng)
 
 
-@elbo.check
+@elbo.check(random=False)
 def elbo_gradient(answer: Answer, rng: Rng) -> None:
     """The gradient of `elbo` reaches the guide and the decoder.
 
@@ -142,7 +131,7 @@ def elbo_gradient(answer: Answer, rng: Rng) -> None:
 
 # log_weights
 
-log_weights = grader.function("log_weights", vae.log_weights, FLOAT32)
+log_weights = grader.function("log_weights", vae.log_weights, FLOAT32, tensors=True)
 
 
 @log_weights.cases(via=calls.on_a_small_decoder)
@@ -151,7 +140,7 @@ def weight_values(rng: Rng) -> Cases:
     return bound_cases(rng)
 
 
-@log_weights.check
+@log_weights.check(random=False)
 def weight_gradient(answer: Answer, rng: Rng) -> None:
     """The gradient of `log_weights` reaches the guide and the decoder, through every term.
 
@@ -162,17 +151,18 @@ def weight_gradient(answer: Answer, rng: Rng) -> None:
 
 # iw_bound
 
-iw_bound = grader.function("iw_bound", vae.iw_bound, FLOAT32)
+iw_bound = grader.function("iw_bound", vae.iw_bound, FLOAT32, tensors=True)
 
 
-@iw_bound.cases(via=calls.on_log_weights)
+@iw_bound.cases()
 def bound_value(rng: Rng) -> Cases:
     """`iw_bound` is the logarithm of each image's mean weight."""
-    for shape in [(3, 2), (1, 4), (5, 1), (40, 7)]:
+    for shape in [(3, 2), (1, 4), (5, 1), (3, 3), (40, 7)]:
         yield (rng.normal(-3, 1.5, shape),)
+    yield (rng.normal(4, 1.5, (2, 3)),)  # a density may exceed 1
 
 
-@iw_bound.cases(via=calls.on_log_weights, edge=True)
+@iw_bound.cases(handled=keeps_its_size)
 def tiny_weights(rng: Rng) -> Cases:
     """`iw_bound` stays right for log-weights far below −1000, which differ between images."""
     for k, n in [(3, 2), (40, 4)]:
@@ -181,13 +171,18 @@ def tiny_weights(rng: Rng) -> Cases:
 
 # refine
 
-refine = grader.function("refine", vae.refine, Close(rtol=1e-3, atol=2e-3))
+refine = grader.function("refine", vae.refine, Close(rtol=1e-3, atol=2e-3), tensors=True)
 
 
 @refine.cases(via=calls.on_a_gaussian_posterior)
 def refined_guides(rng: Rng) -> Cases:
     """`refine` takes the stated steps of Adam up each image's bound."""
-    for shape, steps, rate in [((1, 2), 2, 0.3), ((4, 1), 7, 0.05), ((5, 3), 25, 0.1)]:
+    for shape, steps, rate in [
+        ((1, 2), 2, 0.3),
+        ((4, 1), 7, 0.05),
+        ((1, 1), 1, 0.5),
+        ((5, 3), 25, 0.1),
+    ]:
         mu, log_var = rng.normal(size=shape), rng.uniform(-0.5, 0.5, shape)
         # No slope starts near 0, where Adam's first step would hang on rounding.
         centre = mu + rng.choice([-1, 1], shape) * rng.uniform(0.5, 2, shape)
@@ -196,17 +191,15 @@ def refined_guides(rng: Rng) -> Cases:
 
 # split_gap
 
-split_gap = grader.function("split_gap", vae.split_gap, FLOAT32)
+split_gap = grader.function("split_gap", vae.split_gap, FLOAT32, tensors=True)
 
 
-@split_gap.cases(via=calls.on_two_guides)
+@split_gap.cases()
 def two_gaps(rng: Rng) -> Cases:
     """`split_gap` returns each image's approximation gap and amortisation gap."""
-    for k, n in [(3, 2), (5, 1), (30, 7)]:
+    for k, n in [(3, 2), (5, 1), (1, 3), (3, 3), (30, 7)]:
         evidence = rng.uniform(-30, -10, n)
         yield evidence, rng.normal(evidence - 4, 2, (k, n)), rng.normal(evidence - 1, 1, (k, n))
-
-
-for name, known in mistakes.BY_FUNCTION.items():
-    for mistake in known:
-        grader.functions[name].mistake(mistake)
+    # An estimate of a gap can be negative.
+    evidence = rng.uniform(-30, -10, 3)
+    yield evidence, rng.normal(evidence + 1, 0.1, (2, 3)), rng.normal(evidence + 0.5, 0.1, (2, 3))

@@ -1,7 +1,6 @@
 """The known mistakes in the functions of lab 8."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -10,9 +9,12 @@ from torch import Tensor
 from reference import vae
 from reference.vae import Bound, LogLikelihood
 
+from .criteria import elbo, iw_bound, log_weights, pixels, refine, split_gap
+
 # bernoulli_log_likelihood
 
 
+@pixels.mistake
 def cross_entropy_returned(x: Tensor, logits: Tensor) -> Tensor:
     """The sign is flipped: this is the cross-entropy.
 
@@ -21,6 +23,7 @@ def cross_entropy_returned(x: Tensor, logits: Tensor) -> Tensor:
     return -vae.bernoulli_log_likelihood(x, logits)
 
 
+@pixels.mistake
 def pixels_averaged(x: Tensor, logits: Tensor) -> Tensor:
     """The pixels are averaged.
 
@@ -29,6 +32,7 @@ def pixels_averaged(x: Tensor, logits: Tensor) -> Tensor:
     return vae.bernoulli_log_likelihood(x, logits) / x.shape[1]
 
 
+@pixels.mistake
 def zeros_ignored(x: Tensor, logits: Tensor) -> Tensor:
     """Only the pixels that are 1 count.
 
@@ -37,6 +41,7 @@ def zeros_ignored(x: Tensor, logits: Tensor) -> Tensor:
     return (x * torch.nn.functional.logsigmoid(logits)).sum(dim=-1)
 
 
+@pixels.mistake
 def sigmoid_twice(x: Tensor, logits: Tensor) -> Tensor:
     """The sigmoid is applied twice.
 
@@ -45,6 +50,7 @@ def sigmoid_twice(x: Tensor, logits: Tensor) -> Tensor:
     return vae.bernoulli_log_likelihood(x, logits.sigmoid())
 
 
+@pixels.mistake
 def through_probabilities(x: Tensor, logits: Tensor) -> Tensor:
     """The logits are turned into probabilities, which round to 0 or 1.
 
@@ -54,6 +60,7 @@ def through_probabilities(x: Tensor, logits: Tensor) -> Tensor:
     return (x * on.log() + (1 - x) * (1 - on).log()).sum(dim=-1)
 
 
+@pixels.mistake
 def pixels_detached(x: Tensor, logits: Tensor) -> Tensor:
     """The result is cut off from the logits, so the decoder would never learn.
 
@@ -65,6 +72,7 @@ def pixels_detached(x: Tensor, logits: Tensor) -> Tensor:
 # elbo
 
 
+@elbo.mistake
 def kl_added(log_lik: LogLikelihood, mu: Tensor, log_var: Tensor, eps: Tensor) -> Tensor:
     """The KL term has the wrong sign.
 
@@ -73,6 +81,7 @@ def kl_added(log_lik: LogLikelihood, mu: Tensor, log_var: Tensor, eps: Tensor) -
     return vae.elbo(log_lik, mu, log_var, eps) + 2 * vae.kl_to_prior(mu, log_var)
 
 
+@elbo.mistake
 def loss_returned(log_lik: LogLikelihood, mu: Tensor, log_var: Tensor, eps: Tensor) -> Tensor:
     """This is minus the ELBO.
 
@@ -81,6 +90,7 @@ def loss_returned(log_lik: LogLikelihood, mu: Tensor, log_var: Tensor, eps: Tens
     return -vae.elbo(log_lik, mu, log_var, eps)
 
 
+@elbo.mistake
 def noise_times_variance(log_lik: LogLikelihood, mu: Tensor, log_var: Tensor, eps: Tensor) -> Any:
     """The noise is multiplied by the variance.
 
@@ -89,6 +99,7 @@ def noise_times_variance(log_lik: LogLikelihood, mu: Tensor, log_var: Tensor, ep
     return vae.elbo(log_lik, mu, log_var, eps * torch.exp(log_var / 2))
 
 
+@elbo.mistake
 def kl_sampled(log_lik: LogLikelihood, mu: Tensor, log_var: Tensor, eps: Tensor) -> Tensor:
     """The KL term is estimated from the draws.
 
@@ -97,6 +108,7 @@ def kl_sampled(log_lik: LogLikelihood, mu: Tensor, log_var: Tensor, eps: Tensor)
     return vae.log_weights(log_lik, mu, log_var, eps).mean(dim=0)
 
 
+@elbo.mistake
 def draws_summed(log_lik: LogLikelihood, mu: Tensor, log_var: Tensor, eps: Tensor) -> Tensor:
     """The log-likelihoods of the draws are added up.
 
@@ -105,6 +117,36 @@ def draws_summed(log_lik: LogLikelihood, mu: Tensor, log_var: Tensor, eps: Tenso
     return vae.elbo(lambda z: len(eps) * log_lik(z), mu, log_var, eps)
 
 
+@elbo.mistake
+def kl_of_the_batch(log_lik: LogLikelihood, mu: Tensor, log_var: Tensor, eps: Tensor) -> Tensor:
+    """Each image is charged the KL terms of all the images.
+
+    A sum with no axis runs over the images too.
+    """
+    kl = vae.kl_to_prior(mu, log_var)
+    return vae.elbo(log_lik, mu, log_var, eps) + kl - kl.sum()
+
+
+@elbo.mistake
+def kl_averaged(log_lik: LogLikelihood, mu: Tensor, log_var: Tensor, eps: Tensor) -> Tensor:
+    """The KL term is averaged over the coordinates of the code.
+
+    Independent coordinates add their divergences.
+    """
+    kl = vae.kl_to_prior(mu, log_var)
+    return vae.elbo(log_lik, mu, log_var, eps) + kl - kl / mu.shape[1]
+
+
+@elbo.mistake
+def kl_doubled(log_lik: LogLikelihood, mu: Tensor, log_var: Tensor, eps: Tensor) -> Tensor:
+    """The KL term lacks its factor ½.
+
+    Compare it with the formula in the background.
+    """
+    return vae.elbo(log_lik, mu, log_var, eps) - vae.kl_to_prior(mu, log_var)
+
+
+@elbo.mistake
 def draws_detached(log_lik: LogLikelihood, mu: Tensor, log_var: Tensor, eps: Tensor) -> Tensor:
     """No gradient flows through the draws, so only the KL term would train the encoder.
 
@@ -116,6 +158,7 @@ def draws_detached(log_lik: LogLikelihood, mu: Tensor, log_var: Tensor, eps: Ten
 # log_weights
 
 
+@log_weights.mistake
 def kl_in_closed_form(log_lik: LogLikelihood, mu: Tensor, log_var: Tensor, eps: Tensor) -> Tensor:
     """The closed-form KL stands in for log q(z) − log p(z).
 
@@ -124,6 +167,7 @@ def kl_in_closed_form(log_lik: LogLikelihood, mu: Tensor, log_var: Tensor, eps: 
     return log_lik(vae.draws(mu, log_var, eps)) - vae.kl_to_prior(mu, log_var)
 
 
+@log_weights.mistake
 def width_left_out(log_lik: LogLikelihood, mu: Tensor, log_var: Tensor, eps: Tensor) -> Tensor:
     """The guide's density lacks its factor 1/σ.
 
@@ -132,6 +176,7 @@ def width_left_out(log_lik: LogLikelihood, mu: Tensor, log_var: Tensor, eps: Ten
     return vae.log_weights(log_lik, mu, log_var, eps) - log_var.sum(dim=-1) / 2
 
 
+@log_weights.mistake
 def ratio_upside_down(log_lik: LogLikelihood, mu: Tensor, log_var: Tensor, eps: Tensor) -> Tensor:
     """The prior and the guide have changed places.
 
@@ -140,6 +185,16 @@ def ratio_upside_down(log_lik: LogLikelihood, mu: Tensor, log_var: Tensor, eps: 
     return 2 * log_lik(vae.draws(mu, log_var, eps)) - vae.log_weights(log_lik, mu, log_var, eps)
 
 
+@log_weights.mistake
+def one_constant_kept(log_lik: LogLikelihood, mu: Tensor, log_var: Tensor, eps: Tensor) -> Tensor:
+    """The prior has its term in log 2π, and the guide does not.
+
+    Keep that term in both densities, or in neither.
+    """
+    return vae.log_weights(log_lik, mu, log_var, eps) - mu.shape[1] * math.log(2 * math.pi) / 2
+
+
+@log_weights.mistake
 def drawn_with_variance(log_lik: LogLikelihood, mu: Tensor, log_var: Tensor, eps: Tensor) -> Any:
     """The noise is multiplied by the variance.
 
@@ -148,6 +203,7 @@ def drawn_with_variance(log_lik: LogLikelihood, mu: Tensor, log_var: Tensor, eps
     return vae.log_weights(log_lik, mu, log_var, eps * torch.exp(log_var / 2))
 
 
+@log_weights.mistake
 def guide_detached(log_lik: LogLikelihood, mu: Tensor, log_var: Tensor, eps: Tensor) -> Tensor:
     """No gradient reaches `mu` or `log_var`, so the encoder would never learn.
 
@@ -159,6 +215,7 @@ def guide_detached(log_lik: LogLikelihood, mu: Tensor, log_var: Tensor, eps: Ten
 # iw_bound
 
 
+@iw_bound.mistake
 def weights_summed(log_w: Tensor) -> Tensor:
     """The weights are added, not averaged.
 
@@ -167,6 +224,7 @@ def weights_summed(log_w: Tensor) -> Tensor:
     return torch.logsumexp(log_w, dim=0)
 
 
+@iw_bound.mistake
 def logs_averaged(log_w: Tensor) -> Tensor:
     """The logarithms are averaged, which gives the ELBO whatever K is.
 
@@ -175,6 +233,7 @@ def logs_averaged(log_w: Tensor) -> Tensor:
     return log_w.mean(dim=0)
 
 
+@iw_bound.mistake
 def divided_outside(log_w: Tensor) -> Tensor:
     """The logarithm of the sum is divided by K.
 
@@ -183,6 +242,7 @@ def divided_outside(log_w: Tensor) -> Tensor:
     return torch.logsumexp(log_w, dim=0) / len(log_w)
 
 
+@iw_bound.mistake
 def images_counted(log_w: Tensor) -> Tensor:
     """The sum of the weights is divided by the number of images.
 
@@ -191,6 +251,16 @@ def images_counted(log_w: Tensor) -> Tensor:
     return torch.logsumexp(log_w, dim=0) - math.log(log_w.shape[1])
 
 
+@iw_bound.mistake
+def images_averaged(log_w: Tensor) -> Tensor:
+    """The average runs over the images.
+
+    The draws are on the first axis.
+    """
+    return vae.iw_bound(log_w.T)
+
+
+@iw_bound.mistake
 def weights_underflow(log_w: Tensor) -> Tensor:
     """The weights round to 0 before they are averaged.
 
@@ -202,6 +272,7 @@ def weights_underflow(log_w: Tensor) -> Tensor:
 # refine
 
 
+@refine.mistake
 def bound_lowered(bound: Bound, mu: Tensor, log_var: Tensor, steps: int, rate: float) -> tuple:
     """The steps go downhill.
 
@@ -210,6 +281,7 @@ def bound_lowered(bound: Bound, mu: Tensor, log_var: Tensor, steps: int, rate: f
     return vae.refine(lambda m, v: -bound(m, v), mu, log_var, steps, rate)
 
 
+@refine.mistake
 def widths_frozen(bound: Bound, mu: Tensor, log_var: Tensor, steps: int, rate: float) -> tuple:
     """Only the means move.
 
@@ -218,6 +290,7 @@ def widths_frozen(bound: Bound, mu: Tensor, log_var: Tensor, steps: int, rate: f
     return vae.refine(bound, mu, log_var, steps, rate).mu, log_var
 
 
+@refine.mistake
 def nothing_moves(bound: Bound, mu: Tensor, log_var: Tensor, steps: int, rate: float) -> tuple:
     """The guides come back as they started.
 
@@ -226,6 +299,7 @@ def nothing_moves(bound: Bound, mu: Tensor, log_var: Tensor, steps: int, rate: f
     return mu, log_var
 
 
+@refine.mistake
 def gradients_pile_up(bound: Bound, mu: Tensor, log_var: Tensor, steps: int, rate: float) -> Any:
     """The gradients of earlier steps are never cleared.
 
@@ -238,9 +312,21 @@ def gradients_pile_up(bound: Bound, mu: Tensor, log_var: Tensor, steps: int, rat
     return mu.detach(), log_var.detach()
 
 
+@refine.mistake
+def optimiser_restarted(bound: Bound, mu: Tensor, log_var: Tensor, steps: int, rate: float) -> Any:
+    """Every step is Adam's first, as when the optimiser is made inside the loop.
+
+    Adam keeps running averages from one step to the next.
+    """
+    for _ in range(steps):
+        mu, log_var = vae.refine(bound, mu, log_var, 1, rate)
+    return mu, log_var
+
+
 # split_gap
 
 
+@split_gap.mistake
 def gaps_swapped(log_evidence: Tensor, encoder_log_w: Tensor, refined_log_w: Tensor) -> tuple:
     """The two gaps have changed places.
 
@@ -249,6 +335,7 @@ def gaps_swapped(log_evidence: Tensor, encoder_log_w: Tensor, refined_log_w: Ten
     return vae.split_gap(log_evidence, encoder_log_w, refined_log_w)[::-1]
 
 
+@split_gap.mistake
 def gaps_negative(log_evidence: Tensor, encoder_log_w: Tensor, refined_log_w: Tensor) -> tuple:
     """Both signs are flipped.
 
@@ -257,6 +344,7 @@ def gaps_negative(log_evidence: Tensor, encoder_log_w: Tensor, refined_log_w: Te
     return vae.split_gap(-log_evidence, -encoder_log_w, -refined_log_w)
 
 
+@split_gap.mistake
 def whole_gap(log_evidence: Tensor, encoder_log_w: Tensor, refined_log_w: Tensor) -> tuple:
     """The amortisation gap is measured from log p(x), so it holds the other gap too.
 
@@ -265,6 +353,7 @@ def whole_gap(log_evidence: Tensor, encoder_log_w: Tensor, refined_log_w: Tensor
     return log_evidence - refined_log_w.mean(dim=0), log_evidence - encoder_log_w.mean(dim=0)
 
 
+@split_gap.mistake
 def tighter_bounds(log_evidence: Tensor, encoder_log_w: Tensor, refined_log_w: Tensor) -> tuple:
     """The gaps are those of the importance-weighted bounds.
 
@@ -274,31 +363,10 @@ def tighter_bounds(log_evidence: Tensor, encoder_log_w: Tensor, refined_log_w: T
     return vae.split_gap(log_evidence, *bounds)
 
 
-BY_FUNCTION: dict[str, list[Callable[..., Any]]] = {
-    "bernoulli_log_likelihood": [
-        cross_entropy_returned,
-        pixels_averaged,
-        zeros_ignored,
-        sigmoid_twice,
-        through_probabilities,
-        pixels_detached,
-    ],
-    "elbo": [
-        kl_added,
-        loss_returned,
-        noise_times_variance,
-        kl_sampled,
-        draws_summed,
-        draws_detached,
-    ],
-    "log_weights": [
-        kl_in_closed_form,
-        width_left_out,
-        ratio_upside_down,
-        drawn_with_variance,
-        guide_detached,
-    ],
-    "iw_bound": [weights_summed, logs_averaged, divided_outside, images_counted, weights_underflow],
-    "refine": [bound_lowered, widths_frozen, nothing_moves, gradients_pile_up],
-    "split_gap": [gaps_swapped, gaps_negative, whole_gap, tighter_bounds],
-}
+@split_gap.mistake
+def images_pooled(log_evidence: Tensor, encoder_log_w: Tensor, refined_log_w: Tensor) -> tuple:
+    """Each ELBO is one number for all the images.
+
+    A mean with no axis runs over the images too.
+    """
+    return log_evidence - refined_log_w.mean(), refined_log_w.mean() - encoder_log_w.mean()
