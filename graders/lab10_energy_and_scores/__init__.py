@@ -1,6 +1,6 @@
 """Contrastive divergence, Hyvärinen's score matching, and the forward noising processes."""
 
-from . import mistakes
+from . import function_mistakes, mistakes
 from .criteria import grader
 
-__all__ = ["grader", "mistakes"]
+__all__ = ["function_mistakes", "grader", "mistakes"]

@@ -70,11 +70,6 @@ def positive_phase_first_then_in_place(energy, data, transition, steps):
 
 
 @wrong_answer("contrastive_loss")
-def positive_phase_alone(energy, data, transition, steps):
-    return energy(data).mean()
-
-
-@wrong_answer("contrastive_loss")
 def data_overwritten(energy, data, transition, steps):
     ends = data
     for _ in range(steps):
@@ -175,16 +170,6 @@ def as_a_list_of_tensors(x0, sigmas, noise):
     for k in range(1, len(sigmas)):
         path.append(path[k] + (sigmas[k] ** 2 - sigmas[k - 1] ** 2) ** 0.5 * noise[k])
     return path
-
-
-@wrong_answer("exploding_path")
-def one_tensor_recorded_many_times(x0, sigmas, noise):
-    path, before = [x0], 0
-    for sigma, draw in zip(sigmas, noise, strict=True):
-        x0 += (sigma**2 - before**2) ** 0.5 * draw
-        path.append(x0)
-        before = sigma
-    return torch.stack(path)
 
 
 @wrong_answer("exploding_path")

@@ -1,7 +1,7 @@
 """What runs beside the functions of lab 10: tensors from arrays, small models, and derivatives.
 
 Each model is linear in its `weights`, so each loss is at most quadratic in them, and a central
-difference is exact however long its step.
+difference is exact. The step is short all the same, for a wrong loss that is not quadratic.
 """
 
 from collections.abc import Callable
@@ -14,20 +14,11 @@ from reference.arrays import Array
 
 
 def tensor(array: Array, grad: bool = False) -> Tensor:
-    is_whole = np.asarray(array).dtype.kind == "i"
-    return torch.tensor(array, dtype=torch.int64 if is_whole else torch.float32, requires_grad=grad)
+    return torch.tensor(array, dtype=torch.float32, requires_grad=grad)
 
 
 def plain(result: Tensor) -> Tensor:
     return result.detach() if isinstance(result, Tensor) else result
-
-
-def with_tensors(function: Callable, x0: Array, schedule: Array, noise: Array) -> Tensor:
-    return function(tensor(x0), tensor(schedule), tensor(noise))
-
-
-def with_steps(function: Callable, x0: Array, betas: Array, steps: Array, noise: Array) -> Tensor:
-    return function(tensor(x0), tensor(betas), tensor(steps), tensor(noise))
 
 
 def network(hidden: Array, weights: Tensor) -> Callable[[Tensor], Tensor]:
@@ -53,20 +44,25 @@ def of_chains(function: Callable, data: Array, hidden: Array, weights: Array, st
 def two_slopes(result_at: Callable, point: Array, step: float) -> list[float]:
     """The slope of the sum of `result_at` in a fixed direction, by autograd and by differences."""
     direction = np.cos(np.arange(point.size)).reshape(point.shape)
+
+    def seeded(at: Tensor) -> Tensor:
+        torch.manual_seed(0)  # drawing one's own noise is charged for elsewhere
+        return result_at(at)
+
     live = tensor(point, grad=True)
-    result, gradient = result_at(live), None
+    result, gradient = seeded(live), None
     if getattr(result, "requires_grad", False):
         (gradient,) = torch.autograd.grad(result.sum(), live, allow_unused=True)
     automatic = 0 if gradient is None else np.sum(gradient.numpy() * direction)
     up, down = (
-        torch.as_tensor(result_at(tensor(point + move * direction, grad=True))).sum().item()
+        torch.as_tensor(seeded(tensor(point + move * direction, grad=True))).sum().item()
         for move in (step, -step)
     )
     return [automatic, (up - down) / (2 * step)]
 
 
 def slopes_in_weights(function: Callable, x: Array, hidden: Array, weights: Array) -> list[float]:
-    return two_slopes(lambda w: function(network(hidden, w), tensor(x, grad=True)), weights, 0.5)
+    return two_slopes(lambda w: function(network(hidden, w), tensor(x, grad=True)), weights, 0.05)
 
 
 def slopes_in_x(function: Callable, x: Array, hidden: Array, weights: Array) -> list[float]:
@@ -82,7 +78,7 @@ def slopes_with_fixed_ends(
             network(hidden, w), tensor(data), drift(tensor(weights) + (w - w.detach())), steps
         )
 
-    return two_slopes(loss, weights, 0.5)
+    return two_slopes(loss, weights, 0.05)
 
 
 def uses_the_ends(

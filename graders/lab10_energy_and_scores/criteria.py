@@ -61,7 +61,7 @@ def hand_variance(betas: Array) -> float:
 
 def networks(rng: Rng, is_score: bool = False) -> Cases:
     """Points, a hidden layer and output weights. No Jacobian of such a score is symmetric."""
-    for points, dimension, units in [(3, 2, 4), (1, 3, 2), (5, 1, 3), (12, 4, 6)]:
+    for points, dimension, units in [(3, 2, 4), (1, 3, 2), (5, 1, 3), (3, 3, 2), (12, 4, 6)]:
         weights = rng.normal(0.4, 1, (units, dimension) if is_score else units)
         yield (
             rng.normal(0.3, 1, (points, dimension)),
@@ -94,7 +94,7 @@ def score_value(rng: Rng) -> Cases:
     return networks(rng)
 
 
-@energy_score.check
+@energy_score.check(random=False)
 def score_graph(answer: Answer, rng: Rng) -> None:
     """The result of `energy_score` can be differentiated in the weights and in `x`.
 
@@ -111,7 +111,7 @@ contrastive_loss = grader.function("contrastive_loss", energy_models.contrastive
 
 
 def chains(rng: Rng) -> Cases:
-    return [(*case, steps) for case, steps in zip(networks(rng), [2, 1, 3, 5], strict=True)]
+    return [(*case, steps) for case, steps in zip(networks(rng), [2, 1, 3, 2, 5], strict=True)]
 
 
 @contrastive_loss.cases(via=calls.of_chains)
@@ -120,7 +120,7 @@ def contrast_value(rng: Rng) -> Cases:
     return chains(rng)
 
 
-@contrastive_loss.check
+@contrastive_loss.check(random=False)
 def contrast_gradient(answer: Answer, rng: Rng) -> None:
     """The gradient of `contrastive_loss` has both phases, and does not go through the chains.
 
@@ -145,7 +145,7 @@ def matching_value(rng: Rng) -> Cases:
     return networks(rng, is_score=True)
 
 
-@hyvarinen_loss.check
+@hyvarinen_loss.check(random=False)
 def matching_gradient(answer: Answer, rng: Rng) -> None:
     """The gradient of `hyvarinen_loss` reaches the weights through both terms.
 
@@ -156,21 +156,30 @@ def matching_gradient(answer: Answer, rng: Rng) -> None:
 
 # exploding_path
 
-exploding_path = grader.function("exploding_path", noising.exploding_path, FLOAT32)
+exploding_path = grader.function("exploding_path", noising.exploding_path, FLOAT32, tensors=True)
 
 
-@exploding_path.cases(via=calls.with_tensors)
+@exploding_path.cases()
 def path_of_the_noise(rng: Rng) -> Cases:
     """`exploding_path` adds, at each step, the noise that reaches the next level."""
-    for levels, points, dimension in [(3, 2, 1), (1, 3, 2), (2, 1, 4), (9, 5, 3)]:
+    for levels, points, dimension in [
+        (3, 2, 1),
+        (1, 3, 2),
+        (2, 1, 4),
+        (2, 2, 2),
+        (1, 1, 1),
+        (9, 5, 3),
+    ]:
         sigmas = rng.uniform(0.2, 0.9, levels).cumsum()
         x0 = rng.normal(1, 2, (points, dimension))
         yield x0, sigmas, rng.normal(size=(levels, points, dimension))
+    sigmas = np.geomspace(0.01, 50, 5) * rng.uniform(0.8, 1.2, 5)  # as diffusion models have them
+    yield rng.normal(0, 0.01, (1, 2)), sigmas, rng.normal(size=(5, 1, 2))
 
 
 # preserving_jump
 
-preserving_jump = grader.function("preserving_jump", noising.preserving_jump, FLOAT32)
+preserving_jump = grader.function("preserving_jump", noising.preserving_jump, FLOAT32, tensors=True)
 
 
 def jump(rng: Rng, length: int, steps: IntArray | list[int], dimension: int) -> tuple:
@@ -178,18 +187,28 @@ def jump(rng: Rng, length: int, steps: IntArray | list[int], dimension: int) -> 
     return 1 + 2 * x0, rng.uniform(0.05, 0.3, length), np.array(steps), noise
 
 
-@preserving_jump.cases(via=calls.with_steps)
+@preserving_jump.cases()
 def jump_in_one_draw(rng: Rng) -> Cases:
     """`preserving_jump` takes each row to its own step in one draw."""
     yield jump(rng, 4, [3, 1], 1)
     yield jump(rng, 3, [2], 4)
+    yield jump(rng, 3, [2, 1, 2], 3)  # n = d = K, where a wrong broadcast raises no error
+    x0, _, steps, noise = jump(rng, 4, [1, 3, 2], 2)
+    yield x0, rng.uniform([0.001, 0.9, 0.5, 0.1], [0.002, 0.99, 0.6, 0.2]), steps, noise
     yield jump(rng, 12, rng.integers(1, 12, 20), 3)
 
 
-@preserving_jump.cases(via=calls.with_steps, edge=True)
+def no_step_is_made(
+    got: Array, expected: Array, x0: Array, _: Array, steps: Array, *__: Array
+) -> bool:
+    return np.allclose(got[steps == 0], x0[steps == 0], rtol=1e-3, atol=1e-4)
+
+
+@preserving_jump.cases(handled=no_step_is_made)
 def first_and_last_step(rng: Rng) -> Cases:
     """`preserving_jump` is right for k = 0 and for k = K."""
     yield jump(rng, 2, [2, 0, 1], 1)
+    yield jump(rng, 1, [0, 1], 2)
     yield jump(rng, 7, [0, 7, 3, 7, 0], 2)
 
 

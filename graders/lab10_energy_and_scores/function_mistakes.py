@@ -7,9 +7,18 @@ from torch import Tensor
 
 from reference import energy_models, noising, score_matching
 
+from .criteria import (
+    contrastive_loss,
+    energy_score,
+    exploding_path,
+    hyvarinen_loss,
+    preserving_jump,
+)
+
 # energy_score
 
 
+@energy_score.mistake
 def gradient_of_the_energy(energy: Callable, x: Tensor) -> Tensor:
     """This is the gradient of the energy.
 
@@ -18,6 +27,7 @@ def gradient_of_the_energy(energy: Callable, x: Tensor) -> Tensor:
     return -energy_models.energy_score(energy, x)
 
 
+@energy_score.mistake
 def energies_averaged(energy: Callable, x: Tensor) -> Tensor:
     """The scores are divided by the number of points.
 
@@ -26,6 +36,7 @@ def energies_averaged(energy: Callable, x: Tensor) -> Tensor:
     return energy_models.energy_score(energy, x) / len(x)
 
 
+@energy_score.mistake
 def slope_of_the_density(energy: Callable, x: Tensor) -> Tensor:
     """This is the gradient of exp(−E).
 
@@ -34,6 +45,7 @@ def slope_of_the_density(energy: Callable, x: Tensor) -> Tensor:
     return energy_models.energy_score(lambda a: -torch.exp(-energy(a)), x)
 
 
+@energy_score.mistake
 def no_graph_for_the_score(energy: Callable, x: Tensor) -> Tensor:
     """The score is cut off from the weights.
 
@@ -42,6 +54,7 @@ def no_graph_for_the_score(energy: Callable, x: Tensor) -> Tensor:
     return -torch.autograd.grad(energy(x).sum(), x)[0]
 
 
+@energy_score.mistake
 def points_detached(energy: Callable, x: Tensor) -> Tensor:
     """The score is cut off from `x`.
 
@@ -50,17 +63,10 @@ def points_detached(energy: Callable, x: Tensor) -> Tensor:
     return energy_models.energy_score(energy, x.detach().requires_grad_())
 
 
-SCORE: list[Callable] = [
-    gradient_of_the_energy,
-    energies_averaged,
-    slope_of_the_density,
-    no_graph_for_the_score,
-    points_detached,
-]
-
 # contrastive_loss
 
 
+@contrastive_loss.mistake
 def phases_swapped(energy: Callable, data: Tensor, transition: Callable, steps: int) -> Tensor:
     """The sign is reversed.
 
@@ -69,6 +75,7 @@ def phases_swapped(energy: Callable, data: Tensor, transition: Callable, steps: 
     return -energy_models.contrastive_loss(energy, data, transition, steps)
 
 
+@contrastive_loss.mistake
 def energies_summed(energy: Callable, data: Tensor, transition: Callable, steps: int) -> Tensor:
     """The energies are summed over the batch.
 
@@ -77,6 +84,7 @@ def energies_summed(energy: Callable, data: Tensor, transition: Callable, steps:
     return len(data) * energy_models.contrastive_loss(energy, data, transition, steps)
 
 
+@contrastive_loss.mistake
 def chains_restarted(energy: Callable, data: Tensor, transition: Callable, steps: int) -> Tensor:
     """The chains make one step, whatever `steps` is.
 
@@ -85,6 +93,7 @@ def chains_restarted(energy: Callable, data: Tensor, transition: Callable, steps
     return energy_models.contrastive_loss(energy, data, transition, 1)
 
 
+@contrastive_loss.mistake
 def one_step_short(energy: Callable, data: Tensor, transition: Callable, steps: int) -> Tensor:
     """The chains make one step too few.
 
@@ -93,6 +102,16 @@ def one_step_short(energy: Callable, data: Tensor, transition: Callable, steps: 
     return energy_models.contrastive_loss(energy, data, transition, steps - 1)
 
 
+@contrastive_loss.mistake
+def negative_phase_missing(energy: Callable, data: Tensor, _: Callable, steps: int) -> Tensor:
+    """This is the mean energy of the data alone.
+
+    It could be lowered for ever, by lowering the energy everywhere.
+    """
+    return energy(data).mean()
+
+
+@contrastive_loss.mistake
 def through_the_chains(energy: Callable, data: Tensor, transition: Callable, steps: int) -> Tensor:
     """The gradient flows back through the chains.
 
@@ -104,6 +123,7 @@ def through_the_chains(energy: Callable, data: Tensor, transition: Callable, ste
     return energy(data).mean() - energy(x).mean()
 
 
+@contrastive_loss.mistake
 def energy_detached(energy: Callable, data: Tensor, transition: Callable, steps: int) -> Tensor:
     """The negative phase has no gradient.
 
@@ -112,15 +132,6 @@ def energy_detached(energy: Callable, data: Tensor, transition: Callable, steps:
     ends = energy_models.negative_samples(data, transition, steps)
     return energy(data).mean() - energy(ends).mean().detach()
 
-
-CONTRAST: list[Callable] = [
-    phases_swapped,
-    energies_summed,
-    chains_restarted,
-    one_step_short,
-    through_the_chains,
-    energy_detached,
-]
 
 # hyvarinen_loss
 
@@ -131,6 +142,7 @@ def two_terms(score: Callable, x: Tensor) -> tuple[Tensor, Tensor]:
     return scores.square().sum(dim=1).mean() / 2, score_matching.divergence(scores, x).mean()
 
 
+@hyvarinen_loss.mistake
 def whole_jacobian(score: Callable, x: Tensor) -> Tensor:
     """Every entry of the Jacobian is added up.
 
@@ -139,6 +151,7 @@ def whole_jacobian(score: Callable, x: Tensor) -> Tensor:
     return two_terms(score, x)[0] + score_matching.jacobians(score(x), x).sum() / len(x)
 
 
+@hyvarinen_loss.mistake
 def half_left_out(score: Callable, x: Tensor) -> Tensor:
     """The squared norm lacks its factor ½.
 
@@ -148,6 +161,7 @@ def half_left_out(score: Callable, x: Tensor) -> Tensor:
     return 2 * squares + divergence
 
 
+@hyvarinen_loss.mistake
 def divergence_subtracted(score: Callable, x: Tensor) -> Tensor:
     """The divergence has the wrong sign.
 
@@ -157,6 +171,7 @@ def divergence_subtracted(score: Callable, x: Tensor) -> Tensor:
     return squares - divergence
 
 
+@hyvarinen_loss.mistake
 def squares_averaged(score: Callable, x: Tensor) -> Tensor:
     """The squares are averaged over the coordinates.
 
@@ -166,6 +181,7 @@ def squares_averaged(score: Callable, x: Tensor) -> Tensor:
     return squares / x.shape[1] + divergence
 
 
+@hyvarinen_loss.mistake
 def points_summed(score: Callable, x: Tensor) -> Tensor:
     """The loss is summed over the batch.
 
@@ -174,6 +190,27 @@ def points_summed(score: Callable, x: Tensor) -> Tensor:
     return len(x) * score_matching.hyvarinen_loss(score, x)
 
 
+@hyvarinen_loss.mistake
+def both_terms_halved(score: Callable, x: Tensor) -> Tensor:
+    """The divergence is halved too.
+
+    The factor ½ belongs to the squared norm alone.
+    """
+    squares, divergence = two_terms(score, x)
+    return squares + divergence / 2
+
+
+@hyvarinen_loss.mistake
+def divergence_of_the_batch(score: Callable, x: Tensor) -> Tensor:
+    """The divergence is summed over the batch, while the squared norm is averaged.
+
+    A sum with no axis runs over the points too.
+    """
+    squares, divergence = two_terms(score, x)
+    return squares + len(x) * divergence
+
+
+@hyvarinen_loss.mistake
 def no_graph_for_the_divergence(score: Callable, x: Tensor) -> Tensor:
     """The divergence is cut off from the weights, so training would shrink the score to 0.
 
@@ -183,18 +220,10 @@ def no_graph_for_the_divergence(score: Callable, x: Tensor) -> Tensor:
     return squares + divergence.detach()
 
 
-MATCHING: list[Callable] = [
-    whole_jacobian,
-    half_left_out,
-    divergence_subtracted,
-    squares_averaged,
-    points_summed,
-    no_graph_for_the_divergence,
-]
-
 # exploding_path
 
 
+@exploding_path.mistake
 def whole_level_added(x0: Tensor, sigmas: Tensor, noise: Tensor) -> Tensor:
     """Each step adds noise of deviation σ_k.
 
@@ -203,6 +232,7 @@ def whole_level_added(x0: Tensor, sigmas: Tensor, noise: Tensor) -> Tensor:
     return noising.exploding_path(x0, sigmas.square().cumsum(0).sqrt(), noise)
 
 
+@exploding_path.mistake
 def deviations_subtracted(x0: Tensor, sigmas: Tensor, noise: Tensor) -> Tensor:
     """Each step adds noise of deviation σ_k − σ_{k−1}.
 
@@ -211,6 +241,7 @@ def deviations_subtracted(x0: Tensor, sigmas: Tensor, noise: Tensor) -> Tensor:
     return whole_level_added(x0, torch.diff(sigmas, prepend=torch.zeros(1)), noise)
 
 
+@exploding_path.mistake
 def gain_not_rooted(x0: Tensor, sigmas: Tensor, noise: Tensor) -> Tensor:
     """The noise of a step is multiplied by its variance.
 
@@ -219,6 +250,7 @@ def gain_not_rooted(x0: Tensor, sigmas: Tensor, noise: Tensor) -> Tensor:
     return deviations_subtracted(x0, sigmas**2, noise)
 
 
+@exploding_path.mistake
 def each_from_the_start(x0: Tensor, sigmas: Tensor, noise: Tensor) -> Tensor:
     """Every state is drawn afresh from x_0.
 
@@ -227,6 +259,7 @@ def each_from_the_start(x0: Tensor, sigmas: Tensor, noise: Tensor) -> Tensor:
     return torch.cat([x0[None], x0 + sigmas[:, None, None] * noise])
 
 
+@exploding_path.mistake
 def start_left_out(x0: Tensor, sigmas: Tensor, noise: Tensor) -> Tensor:
     """The path lacks its start.
 
@@ -235,17 +268,19 @@ def start_left_out(x0: Tensor, sigmas: Tensor, noise: Tensor) -> Tensor:
     return noising.exploding_path(x0, sigmas, noise)[1:]
 
 
-PATH: list[Callable] = [
-    whole_level_added,
-    deviations_subtracted,
-    gain_not_rooted,
-    each_from_the_start,
-    start_left_out,
-]
+@exploding_path.mistake
+def one_tensor_recorded_many_times(x0: Tensor, sigmas: Tensor, noise: Tensor) -> Tensor:
+    """Every state of the path is the last one.
+
+    `+=` changes a tensor in place, and with it every entry of a list that holds that tensor.
+    """
+    return noising.exploding_path(x0, sigmas, noise)[-1].repeat(len(sigmas) + 1, 1, 1)
+
 
 # preserving_jump
 
 
+@preserving_jump.mistake
 def no_product(x0: Tensor, betas: Tensor, steps: Tensor, noise: Tensor) -> Tensor:
     """Only the last of the k steps is applied.
 
@@ -255,6 +290,7 @@ def no_product(x0: Tensor, betas: Tensor, steps: Tensor, noise: Tensor) -> Tenso
     return (1 - beta).sqrt() * x0 + beta.sqrt() * noise
 
 
+@preserving_jump.mistake
 def index_from_zero(x0: Tensor, betas: Tensor, steps: Tensor, noise: Tensor) -> Tensor:
     """Each row gets one step too many.
 
@@ -263,6 +299,7 @@ def index_from_zero(x0: Tensor, betas: Tensor, steps: Tensor, noise: Tensor) -> 
     return noising.preserving_jump(x0, betas, (steps + 1).clamp(max=len(betas)), noise)
 
 
+@preserving_jump.mistake
 def zero_wraps_round(x0: Tensor, betas: Tensor, steps: Tensor, noise: Tensor) -> Tensor:
     """A row with k = 0 gets all K steps.
 
@@ -271,6 +308,7 @@ def zero_wraps_round(x0: Tensor, betas: Tensor, steps: Tensor, noise: Tensor) ->
     return noising.preserving_jump(x0, betas, torch.where(steps == 0, len(betas), steps), noise)
 
 
+@preserving_jump.mistake
 def signal_not_rooted(x0: Tensor, betas: Tensor, steps: Tensor, noise: Tensor) -> Tensor:
     """The clean point is multiplied by the product of the 1 − β_j.
 
@@ -280,6 +318,7 @@ def signal_not_rooted(x0: Tensor, betas: Tensor, steps: Tensor, noise: Tensor) -
     return left * x0 + (1 - left).sqrt() * noise
 
 
+@preserving_jump.mistake
 def noise_not_rooted(x0: Tensor, betas: Tensor, steps: Tensor, noise: Tensor) -> Tensor:
     """The noise is multiplied by its variance.
 
@@ -289,6 +328,7 @@ def noise_not_rooted(x0: Tensor, betas: Tensor, steps: Tensor, noise: Tensor) ->
     return left.sqrt() * x0 + (1 - left) * noise
 
 
+@preserving_jump.mistake
 def betas_added(x0: Tensor, betas: Tensor, steps: Tensor, noise: Tensor) -> Tensor:
     """The variance of the noise is the sum of the β_j.
 
@@ -296,13 +336,3 @@ def betas_added(x0: Tensor, betas: Tensor, steps: Tensor, noise: Tensor) -> Tens
     """
     total = torch.cat([torch.zeros(1), betas]).cumsum(0)[steps, None]
     return noising.signal_left(betas)[steps, None].sqrt() * x0 + total.sqrt() * noise
-
-
-JUMP: list[Callable] = [
-    no_product,
-    index_from_zero,
-    zero_wraps_round,
-    signal_not_rooted,
-    noise_not_rooted,
-    betas_added,
-]

@@ -4,16 +4,10 @@ import numpy as np
 
 from reference.arrays import Array
 
-from . import function_mistakes as mistakes
 from .criteria import (
-    contrastive_loss,
-    energy_score,
-    exploding_path,
     hand_contrast,
     hand_objective,
     hand_variance,
-    hyvarinen_loss,
-    preserving_jump,
 )
 
 # By hand
@@ -89,16 +83,3 @@ def deviation_for_variance(betas: Array) -> float:
     The question asks for the variance.
     """
     return float(np.sqrt(1 - np.prod(1 - betas)))
-
-
-# preserving_jump
-
-for function, known in [
-    (energy_score, mistakes.SCORE),
-    (contrastive_loss, mistakes.CONTRAST),
-    (hyvarinen_loss, mistakes.MATCHING),
-    (exploding_path, mistakes.PATH),
-    (preserving_jump, mistakes.JUMP),
-]:
-    for mistake in known:
-        function.mistake(mistake)
