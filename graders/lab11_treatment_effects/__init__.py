@@ -1,6 +1,6 @@
 """Treatment effects and a policy, from observational data."""
 
-from . import mistakes
+from . import cross_fitting, mistakes, rules
 from .criteria import grader
 
-__all__ = ["grader", "mistakes"]
+__all__ = ["cross_fitting", "grader", "mistakes", "rules"]

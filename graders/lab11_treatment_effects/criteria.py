@@ -1,21 +1,16 @@
 """Treatment effects and a policy, from observational data."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from scipy.special import logit
 
-from graders.shared.causal_calls import unaided
 from pgmlab.grading import Cases, Close, Grader, Problem, Rng
-from reference import causal, cross_fitting, policy_learning
+from reference import causal, cross_fitting
 from reference.arrays import Array, IntArray
 
-from . import cross_fitting as lab11_cross_fitting
-from . import rules
-
 grader = Grader(__file__)
-Student = Callable[..., Any]
+READY_MADE = ["doubleml"]
 
 
 # By hand
@@ -68,19 +63,18 @@ def log_odds(value: Array) -> Array:
 
 # Compared as log-odds, since a weight is 1 / e. There is room for an optimiser that stops early.
 fit_propensity = grader.function(
-    "fit_propensity", cross_fitting.logistic_learner, Close(0.01, 0.02, canonical=log_odds)
+    "fit_propensity",
+    cross_fitting.logistic_learner,
+    Close(0.01, 0.02, canonical=log_odds),
+    forbid=READY_MADE,
 )
 
 
-def predicted(function: Student, x: Array, w: IntArray, x_new: Array) -> Any:
-    return unaided(function, x, w, x_new)
-
-
-@fit_propensity.cases(via=predicted)
+@fit_propensity.cases()
 def fitted_propensities(rng: Rng) -> Cases:
     """`fit_propensity` returns the maximum-likelihood propensities of new units."""
     # The last new units reach propensities below 0.01, but none that a guard at 1e-6 would move.
-    for units, columns, new, reach in [(9, 1, 2, 1), (40, 3, 7, 1), (300, 2, 60, 3)]:
+    for units, columns, new, reach in [(9, 1, 2, 1), (12, 2, 1, 1), (40, 3, 7, 1), (300, 2, 60, 3)]:
         x = rng.normal(0.5, 1, (units, columns))
         x_new = 0.5 + rng.uniform(-reach, reach, (new, columns))
         slopes = rng.choice([-1, 1], columns) * rng.uniform(0.8, 1.3, columns)
@@ -92,32 +86,21 @@ def fitted_propensities(rng: Rng) -> Cases:
 
 # normalised_ipw
 
-normalised_ipw = grader.function("normalised_ipw", causal.normalised_ipw, Close(1e-3, 2e-3))
+normalised_ipw = grader.function(
+    "normalised_ipw", causal.normalised_ipw, Close(1e-3, 2e-3), forbid=READY_MADE
+)
 
 
-def estimated(function: Student, y: Array, w: IntArray, propensity: Array) -> Any:
-    return unaided(function, y, w, propensity)
-
-
-@normalised_ipw.cases(via=estimated)
+@normalised_ipw.cases()
 def normalised_estimate(rng: Rng) -> Cases:
     """`normalised_ipw` returns the difference of the two arms' weighted means."""
     # A baseline of 0, or propensities near 1/2, would hide mistakes in the controls' term.
-    for controls, treated, effect in [(2, 3, 3), (7, 3, -4), (90, 210, 2)]:
+    for controls, treated, effect in [(2, 3, 3), (7, 3, -4), (1, 1, 2), (4, 1, -9), (90, 210, 2)]:
         w = rng.permutation([0] * controls + [1] * treated)
         yield rng.normal(6 + effect * w, 3), w, rng.uniform(0.08, 0.85, len(w))
     rare = np.array([0.002, 0.006, 0.03, 0.3]) * rng.uniform(0.8, 1.2, 4)
     y = rng.normal([9, 1, 4, 6, 2, 12, 5, 7], 0.5)
     yield y, np.repeat([1, 0], 4), np.r_[rare, 1 - rare]
-
-
-# cross_fitted_scores
-
-# A score is a sum of terms that may cancel, and 1 − e loses digits in float32.
-cross_fitted_scores = grader.function(
-    "cross_fitted_scores", cross_fitting.cross_fitted_scores, Close(2e-3, 2e-3)
-)
-cross_fitted_scores.cases(via=lab11_cross_fitting.scored)(lab11_cross_fitting.held_out_scores)
 
 
 # score_interval
@@ -128,25 +111,17 @@ def centre_and_half_width(ends: Any) -> tuple[float, float]:
     return 10 * (ends[0] + ends[1]), (ends[1] - ends[0]) / 2
 
 
-def interval_from(function: Student, scores: Array, level: float) -> Any:
-    return unaided(function, scores, level)
-
-
 score_interval = grader.function(
-    "score_interval", causal.score_interval, Close(4e-3, 1e-3, canonical=centre_and_half_width)
+    "score_interval",
+    causal.score_interval,
+    Close(4e-3, 1e-3, canonical=centre_and_half_width),
+    forbid=READY_MADE,
 )
 
 
-@score_interval.cases(via=interval_from)
+@score_interval.cases()
 def interval_at_a_level(rng: Rng) -> Cases:
     """`score_interval` has the right centre and the right width, at any level."""
     # At these sizes n − 1 for n, or Student's quantile, moves the width by 0.1% at most.
     for units, level, mean in [(1500, 0.9, 2), (2400, 0.95, -1), (2000, 0.99, 0), (1800, 0.6, 5)]:
         yield mean + 20 * (rng.lognormal(0, 0.9, units) - 1.5), level  # skewed, as real ones are
-
-
-# best_rule
-
-best_rule = grader.function("best_rule", policy_learning.best_rule)
-best_rule.cases(via=rules.treated_by)(rules.units_treated)
-best_rule.cases(via=rules.treated_by, edge=True)(rules.ties_and_constant_policies)

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from graders.shared.causal_calls import unaided
-from pgmlab.grading import Cases, Rng
+from pgmlab.grading import Cases, Close, Rng
 from reference import causal, cross_fitting
 from reference.arrays import Array, IntArray
 from reference.cross_fitting import Learner
+
+from .criteria import READY_MADE, grader
 
 # Both learners are poor on purpose: good outcome models hide every mistake in the correction.
 # Each depends on every row that it is fitted on, and on the order of none.
@@ -29,9 +30,16 @@ def rough_outcome(x: Array, y: Array, x_new: Array) -> Array:
 
 
 def scored(function: Callable[..., Any], x: Array, y: Array, w: IntArray, folds: IntArray) -> Any:
-    return unaided(function, x, y, w, folds, rough_propensity, rough_outcome)
+    return function(x, y, w, folds, rough_propensity, rough_outcome)
 
 
+# A score is a sum of terms that may cancel, and 1 − e loses digits in float32.
+cross_fitted_scores = grader.function(
+    "cross_fitted_scores", cross_fitting.cross_fitted_scores, Close(2e-3, 2e-3), forbid=READY_MADE
+)
+
+
+@cross_fitted_scores.cases(via=scored)
 def held_out_scores(rng: Rng) -> Cases:
     """`cross_fitted_scores` scores every unit with models fitted on the other folds."""
     for sizes, columns, spread in [((2, 3), 1, 1), ((5, 9, 4), 2, 1), ((30, 50, 20, 45, 7), 3, 2)]:
@@ -42,6 +50,9 @@ def held_out_scores(rng: Rng) -> Cases:
         if spread > 1:  # a unit of each arm that looks like the other, with a huge weight
             x[:2] = [[9], [-7]]
         yield x[order], rng.normal(5 + x[:, 0] + 3 * w, 2)[order], w[order], folds[order]
+    # Most folds hold one unit, and so one arm.
+    x, w = rng.normal(size=(5, 2)), np.array([0, 0, 1, 1, 1])
+    yield x, rng.normal(-2 * w, 2), w, np.array([2, 0, 3, 1, 2])
 
 
 def fitted_on(
@@ -56,6 +67,7 @@ def fitted_on(
     return predictions
 
 
+@cross_fitted_scores.mistake
 def not_cross_fitted(x: Array, y: Array, w: IntArray, folds: IntArray, *learners: Learner) -> Array:
     """The models are fitted on all the units, the scored ones too.
 
@@ -64,6 +76,7 @@ def not_cross_fitted(x: Array, y: Array, w: IntArray, folds: IntArray, *learners
     return causal.aipw_scores(y, w, *cross_fitting.fit_nuisances(x, y, w, x, *learners))
 
 
+@cross_fitted_scores.mistake
 def fitted_on_own_fold(
     x: Array, y: Array, w: IntArray, folds: IntArray, *learners: Learner
 ) -> Array:
@@ -74,6 +87,7 @@ def fitted_on_own_fold(
     return causal.aipw_scores(y, w, *fitted_on(lambda k: folds == k, x, y, w, folds, *learners))
 
 
+@cross_fitted_scores.mistake
 def propensity_not_held_out(
     x: Array, y: Array, w: IntArray, folds: IntArray, *learners: Learner
 ) -> Array:
@@ -85,6 +99,7 @@ def propensity_not_held_out(
     return causal.aipw_scores(y, w, learners[0](x, w, x), mu0, mu1)
 
 
+@cross_fitted_scores.mistake
 def arms_pooled(x: Array, y: Array, w: IntArray, folds: IntArray, *learners: Learner) -> Array:
     """Both outcome models are fitted on both arms.
 
@@ -96,6 +111,7 @@ def arms_pooled(x: Array, y: Array, w: IntArray, folds: IntArray, *learners: Lea
     return causal.aipw_scores(y, w, propensity, pooled, pooled)
 
 
+@cross_fitted_scores.mistake
 def in_order_of_folds(
     x: Array, y: Array, w: IntArray, folds: IntArray, *learners: Learner
 ) -> Array:
@@ -107,6 +123,7 @@ def in_order_of_folds(
     return scores[np.argsort(folds, kind="stable")]
 
 
+@cross_fitted_scores.mistake
 def no_correction(x: Array, y: Array, w: IntArray, folds: IntArray, *learners: Learner) -> Array:
     """Only the outcome models are used.
 
@@ -116,6 +133,7 @@ def no_correction(x: Array, y: Array, w: IntArray, folds: IntArray, *learners: L
     return mu1 - mu0
 
 
+@cross_fitted_scores.mistake
 def control_term_added(
     x: Array, y: Array, w: IntArray, folds: IntArray, *learners: Learner
 ) -> Array:
@@ -127,6 +145,7 @@ def control_term_added(
     return mu1 - mu0 + w * (y - mu1) / e + (1 - w) * (y - mu0) / (1 - e)
 
 
+@cross_fitted_scores.mistake
 def propensities_swapped(
     x: Array, y: Array, w: IntArray, folds: IntArray, *learners: Learner
 ) -> Array:
@@ -138,6 +157,7 @@ def propensities_swapped(
     return causal.aipw_scores(y, w, 1 - e, mu0, mu1)
 
 
+@cross_fitted_scores.mistake
 def models_swapped(x: Array, y: Array, w: IntArray, folds: IntArray, *learners: Learner) -> Array:
     """The two outcome models are exchanged.
 
@@ -147,6 +167,7 @@ def models_swapped(x: Array, y: Array, w: IntArray, folds: IntArray, *learners: 
     return causal.aipw_scores(y, w, e, mu1, mu0)
 
 
+@cross_fitted_scores.mistake
 def propensities_clipped(
     x: Array, y: Array, w: IntArray, folds: IntArray, *learners: Learner
 ) -> Array:
@@ -156,17 +177,3 @@ def propensities_clipped(
     """
     e, mu0, mu1 = cross_fitting.cross_fit(x, y, w, folds, *learners)
     return causal.aipw_scores(y, w, e.clip(0.01, 0.99), mu0, mu1)
-
-
-MISTAKES = (
-    not_cross_fitted,
-    fitted_on_own_fold,
-    propensity_not_held_out,
-    arms_pooled,
-    in_order_of_folds,
-    no_correction,
-    control_term_added,
-    propensities_swapped,
-    models_swapped,
-    propensities_clipped,
-)

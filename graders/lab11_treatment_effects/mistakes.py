@@ -6,12 +6,8 @@ from scipy.special import expit, logit, ndtri
 from reference import causal, cross_fitting
 from reference.arrays import Array, IntArray
 
-from . import cross_fitting as lab11_cross_fitting
-from . import rules
 from .criteria import (
     arm_totals,
-    best_rule,
-    cross_fitted_scores,
     fit_propensity,
     hand_normalised,
     hand_plain,
@@ -199,10 +195,14 @@ def unweighted(y: Array, w: IntArray, propensity: Array) -> float:
     return causal.difference_in_means(y, w)
 
 
-# cross_fitted_scores
+@normalised_ipw.mistake
+def over_the_arm_sizes(y: Array, w: IntArray, propensity: Array) -> float:
+    """Each weighted sum is divided by the number of units in its arm.
 
-for mistake in lab11_cross_fitting.MISTAKES:
-    cross_fitted_scores.mistake(mistake)
+    A weighted mean divides by the sum of its own weights.
+    """
+    control, treated = arm_totals(y, w, causal.inverse_weights(w, propensity))
+    return treated / w.sum() - control / (1 - w).sum()
 
 
 # score_interval
@@ -249,6 +249,15 @@ def deviation_over_n(scores: Array, level: float) -> tuple[float, float]:
 
 
 @score_interval.mistake
+def variance_for_deviation(scores: Array, level: float) -> tuple[float, float]:
+    """The width uses the variance of the scores where their standard deviation belongs.
+
+    An interval has the units of the scores.
+    """
+    return around(scores, ndtri((1 + level) / 2) * scores.var() / np.sqrt(len(scores)))
+
+
+@score_interval.mistake
 def quantiles_of_the_scores(scores: Array, level: float) -> Array:
     """This is the range that holds most of the scores.
 
@@ -264,9 +273,3 @@ def ends_exchanged(scores: Array, level: float) -> tuple[float, ...]:
     The quantile of the lower tail is negative: check its sign.
     """
     return causal.score_interval(scores, level)[::-1]
-
-
-# best_rule
-
-for wrong_search in rules.MISTAKES:
-    best_rule.mistake(wrong_search)

@@ -5,19 +5,24 @@ from typing import Any
 
 import numpy as np
 
-from graders.shared.causal_calls import unaided
 from pgmlab.grading import Cases, Rng
 from reference import policy_learning
 from reference.arrays import Array, IntArray
 from reference.policy_learning import Rule
 
+from .criteria import READY_MADE, grader
+
 
 def treated_by(function: Callable[..., Any], x: Array, scores: Array, cost: float) -> IntArray:
     """Many rules make the same decisions, and each of them is right."""
-    feature, threshold, above = unaided(function, x.copy(), scores, cost)
+    feature, threshold, above = function(x.copy(), scores, cost)
     return ((x[:, int(feature)] > float(threshold)) == bool(above)).astype(int)
 
 
+best_rule = grader.function("best_rule", policy_learning.best_rule, forbid=READY_MADE)
+
+
+@best_rule.cases(via=treated_by)
 def units_treated(rng: Rng) -> Cases:
     """`best_rule` treats the units that gain most, net of the cost."""
     for units, columns, feature, side in [
@@ -34,11 +39,18 @@ def units_treated(rng: Rng) -> Cases:
         yield x, cost + 2 * trend + noise, cost
 
 
+def finds_constant_policies(got: Array, expected: Array, *_: object) -> bool:
+    """Among tied units, a general slip cannot be told from a fault with ties."""
+    return bool(np.ptp(expected) or np.array_equal(got, expected))
+
+
+@best_rule.cases(via=treated_by, handled=finds_constant_policies)
 def ties_and_constant_policies(rng: Rng) -> Cases:
     """`best_rule` keeps tied units together, and may treat everyone or nobody."""
     for sign in (1, -1):
         x = rng.permutation(10).reshape(5, 2) - 4.0
         yield x, 1.5 + sign * rng.uniform(0.2, 1.2, 5), 1.5
+        yield x[:2], -1.5 + sign * rng.uniform(0.2, 1.2, 2), -1.5  # a subsidy
     for sign in (1, -1, 1, -1):
         x = rng.integers(0, [2, 4, 3], (40, 3)).astype(float)
         scores = 0.5 + sign * (x[:, 1] - 1.5) / 2 + rng.normal(0, 3, 40)
@@ -59,6 +71,7 @@ def best_among(rules: list[Rule], x: Array, net: Array) -> Rule:
     return max(rules, key=lambda rule: policy_learning.rule_decisions(rule, x) @ net)
 
 
+@best_rule.mistake
 def cost_ignored(x: Array, scores: Array, cost: float) -> Rule:
     """The cost is not charged for each treated unit.
 
@@ -67,6 +80,7 @@ def cost_ignored(x: Array, scores: Array, cost: float) -> Rule:
     return policy_learning.best_rule(x, scores)
 
 
+@best_rule.mistake
 def only_above(x: Array, scores: Array, cost: float) -> Rule:
     """Only the rules that treat above a threshold are tried.
 
@@ -75,6 +89,7 @@ def only_above(x: Array, scores: Array, cost: float) -> Rule:
     return best_among([rule for rule in rules_on(x) if rule.above], x, scores - cost)
 
 
+@best_rule.mistake
 def mean_among_the_treated(x: Array, scores: Array, cost: float) -> Rule:
     """The mean gain among the treated units is maximised.
 
@@ -84,6 +99,7 @@ def mean_among_the_treated(x: Array, scores: Array, cost: float) -> Rule:
     return max(treats, key=lambda rule: treats[rule] @ (scores - cost) / max(1, treats[rule].sum()))
 
 
+@best_rule.mistake
 def side_reversed(x: Array, scores: Array, cost: float) -> Rule:
     """The rule treats exactly the units that the best one leaves alone.
 
@@ -93,6 +109,7 @@ def side_reversed(x: Array, scores: Array, cost: float) -> Rule:
     return Rule(feature, threshold, not above)
 
 
+@best_rule.mistake
 def threshold_counted_as_above(x: Array, scores: Array, cost: float) -> Rule:
     """The search counts a unit that is on the threshold as above it.
 
@@ -102,6 +119,7 @@ def threshold_counted_as_above(x: Array, scores: Array, cost: float) -> Rule:
     return Rule(feature, -threshold, not above)
 
 
+@best_rule.mistake
 def never_constant(x: Array, scores: Array, cost: float) -> Rule:
     """Treating everyone and treating nobody are never tried.
 
@@ -109,13 +127,3 @@ def never_constant(x: Array, scores: Array, cost: float) -> Rule:
     """
     inner = [rule for rule in rules_on(x) if rule.threshold < x[:, rule.feature].max()]
     return best_among(inner, x, scores - cost)
-
-
-MISTAKES = (
-    cost_ignored,
-    only_above,
-    mean_among_the_treated,
-    side_reversed,
-    threshold_counted_as_above,
-    never_constant,
-)
