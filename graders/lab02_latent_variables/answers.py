@@ -34,11 +34,6 @@ def along_the_eigenvectors_in_place(x, mean, cov):
 
 
 @wrong_answer("log_gaussian")
-def correlations_ignored(x, mean, cov):
-    return -np.sum((x - mean) ** 2 / np.diag(cov) + np.log(2 * np.pi * np.diag(cov)), axis=1) / 2
-
-
-@wrong_answer("log_gaussian")
 def factor_on_the_wrong_side(x, mean, cov):
     z = (x - mean) @ np.linalg.inv(np.linalg.cholesky(cov))
     return -(np.sum(z**2, axis=1) + np.linalg.slogdet(2 * np.pi * cov)[1]) / 2
@@ -67,12 +62,6 @@ def row_by_row(logs, pi):
         rows.append([term / sum(terms) for term in terms])
         total += max(row) + math.log(sum(terms))
     return [rows, total]
-
-
-@wrong_answer("e_step")
-def one_shift_for_all_rows(log_densities, weights):
-    joint = weights * np.exp(log_densities - log_densities.max())
-    return joint / joint.sum(1)[:, None], np.sum(np.log(joint.sum(1)) + log_densities.max())
 
 
 @wrong_answer("e_step")
@@ -108,12 +97,6 @@ def with_outer_products_in_place(points, r, epsilon):
 @wrong_answer("m_step")
 def unbiased_weighted_cov(x, resp, floor):
     covs = [np.cov(x.T, aweights=r) + floor * np.eye(x.shape[1]) for r in resp.T]
-    return resp.mean(0), (resp / resp.sum(0)).T @ x, covs
-
-
-@wrong_answer("m_step")
-def floor_before_the_division(x, resp, floor):
-    covs = [np.cov(x.T, aweights=r, ddof=0) + floor * np.eye(x.shape[1]) / r.sum() for r in resp.T]
     return resp.mean(0), (resp / resp.sum(0)).T @ x, covs
 
 
@@ -191,12 +174,6 @@ def by_em(x, q):
 
 
 @wrong_answer("fit_ppca")
-def smallest_eigenvalue_as_noise(x, q):
-    values, vectors = np.linalg.eigh(np.cov(x.T, bias=True))
-    return x.mean(0), vectors[:, -q:] * np.sqrt(values[-q:] - values[0]), values[0]
-
-
-@wrong_answer("fit_ppca")
 def rows_for_eigenvectors(x, q):
     values, vectors = np.linalg.eigh(np.cov(x.T, bias=True))
     noise = values[:-q].mean()
@@ -222,23 +199,47 @@ def centred_in_place_in_float32(x, mean, loadings, noise):
     return np.linalg.solve(m, (x @ loadings).T.astype(np.float32)).T, noise * np.linalg.inv(m)
 
 
-@wrong_answer("infer_latents")
-def columns_taken_as_orthogonal(x, mean, loadings, noise):
-    diagonal = np.sum(loadings**2, axis=0) + noise
-    return (x - mean) @ loadings / diagonal, np.diag(noise / diagonal)
-
-
-@wrong_answer("infer_latents")
-def noise_on_every_entry(x, mean, loadings, noise):
-    inverse = np.linalg.inv(loadings.T @ loadings + noise)
-    return (x - mean) @ loadings @ inverse, noise * inverse
-
-
 @wrong_answer("log_gaussian")
 def with_jitter(x, mean, cov):
     cov = cov + 1e-9 * np.eye(len(mean))
     squares = np.sum((x - mean) @ np.linalg.inv(cov) * (x - mean), axis=1)
     return -(np.linalg.slogdet(2 * np.pi * cov)[1] + squares) / 2
+
+
+@wrong_answer("log_gaussian")
+def with_scipy_stats(x, mean, cov):
+    from scipy.stats import multivariate_normal as law
+
+    return np.atleast_1d(law(mean, cov).logpdf(x))
+
+
+@wrong_answer("fit_ppca")
+def with_scikit_learn(x, q):
+    from sklearn.decomposition import PCA
+
+    pca = PCA().fit(x)
+    values = pca.explained_variance_ * (len(x) - 1) / len(x)
+    noise = values[q:].mean()
+    return pca.mean_, pca.components_[:q].T * np.sqrt(values[:q] - noise), noise
+
+
+@wrong_answer("m_step")
+def with_a_floor_of_its_own(x, resp, floor):
+    covs = [np.cov(x.T, aweights=r, ddof=0) + max(floor, 1e-9) * np.eye(x.shape[1]) for r in resp.T]
+    return resp.mean(0), (resp / resp.sum(0)).T @ x, covs
+
+
+@wrong_answer("e_step")
+def shifted_by_the_mean(log_densities, weights):
+    shift = log_densities.mean(axis=1, keepdims=True)
+    joint = weights * np.exp(log_densities - shift)
+    return joint / joint.sum(1)[:, None], np.log(joint.sum(1)).sum() + shift.sum()
+
+
+@wrong_answer("e_step")
+def likelihood_of_the_best_component(log_densities, weights):
+    joint = log_densities + np.log(weights)
+    return softmax(joint, axis=1), joint.max(axis=1).sum()
 
 
 @right_answer("log_gaussian")

@@ -7,14 +7,11 @@ import numpy as np
 from reference import full_mixture, gaussian
 from reference.arrays import Array
 
-from . import ppca_mistakes
 from .criteria import (
     e_step,
-    fit_ppca,
     hand_covariance,
     hand_lengths,
     hand_noise,
-    infer_latents,
     log_gaussian,
     m_step,
     run_em,
@@ -125,6 +122,25 @@ def covariance_not_inverted(x: Array, mean: Array, cov: Array) -> Array:
     return gaussian.log_density(x, mean, np.linalg.inv(cov)) - np.linalg.slogdet(cov)[1]
 
 
+@log_gaussian.mistake
+def correlations_ignored(x: Array, mean: Array, cov: Array) -> Array:
+    """Only the diagonal of the covariance is used.
+
+    The features may be correlated.
+    """
+    return gaussian.log_density(x, mean, np.diag(np.diag(cov)))
+
+
+@log_gaussian.mistake
+def squares_of_all_points(x: Array, mean: Array, cov: Array) -> float:
+    """The quadratic forms of all the points are added into one number.
+
+    A sum with no axis runs over the points too.
+    """
+    peak = gaussian.log_density(mean[None], mean, cov)[0]
+    return peak + np.sum(gaussian.log_density(x, mean, cov) - peak)
+
+
 # e_step
 
 
@@ -175,6 +191,16 @@ def shift_not_restored(log_densities: Array, weights: Array) -> tuple:
     joint = log_densities + np.log(weights)
     resp, total = full_mixture.e_step(log_densities, weights)
     return resp, total - joint.max(axis=1).sum()
+
+
+@e_step.mistake
+def one_shift_for_all_rows(log_densities: Array, weights: Array) -> tuple:
+    """A row far below the highest one underflows.
+
+    A maximum with no axis is that of the whole array. Each row needs a shift of its own.
+    """
+    resp, total = densities_out_of_range(log_densities - log_densities.max(), weights)
+    return resp, total + len(resp) * log_densities.max()
 
 
 @e_step.mistake
@@ -245,6 +271,26 @@ def floor_left_out(x: Array, resp: Array, floor: float) -> tuple:
     return full_mixture.m_step(x, resp, 0)
 
 
+@m_step.mistake
+def inner_for_outer(x: Array, resp: Array, floor: float) -> tuple:
+    """Each point adds its squared length to every entry of a covariance.
+
+    For a flat vector, `u @ u.T` is one number. See `np.outer`.
+    """
+    weights, means, covs = full_mixture.m_step(x, resp, 0)
+    return weights, means, np.array([cov.trace() + floor * np.eye(len(cov)) for cov in covs])
+
+
+@m_step.mistake
+def floor_before_the_division(x: Array, resp: Array, floor: float) -> tuple:
+    """The floor is divided by N_k.
+
+    Add it to the finished covariance.
+    """
+    weights, means, covs = full_mixture.m_step(x, resp, 0)
+    return weights, means, covs + floor * np.eye(x.shape[1]) / resp.sum(axis=0)[:, None, None]
+
+
 # run_em
 
 
@@ -288,15 +334,3 @@ def trace_lags(expect: Callable, maximise: Callable, start: tuple, steps: int) -
     """
     parameters, trace = full_mixture.run_em(expect, maximise, start, steps)
     return parameters, np.array([trace[0], *trace[:-1]])
-
-
-# fit_ppca
-
-for mistake in ppca_mistakes.IN_THE_FIT:
-    fit_ppca.mistake(mistake)
-
-
-# infer_latents
-
-for mistake in ppca_mistakes.IN_THE_POSTERIOR:
-    infer_latents.mistake(mistake)
