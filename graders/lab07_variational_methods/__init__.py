@@ -1,6 +1,6 @@
 """The block model's bound and ICL, and expectation propagation."""
 
-from . import mistakes
+from . import ep_mistakes, mistakes
 from .criteria import grader
 
-__all__ = ["grader", "mistakes"]
+__all__ = ["ep_mistakes", "grader", "mistakes"]

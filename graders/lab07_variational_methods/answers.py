@@ -202,12 +202,12 @@ def moments_damped(prior, sites, i, tilt, step):
 
 
 @wrong_answer("ep_update")
-def skipped_site_made_flat(prior, sites, i, tilt, step):
+def only_the_precision_damped(prior, sites, i, tilt, step):
     r, s = prior + sites.sum(axis=0) - sites[i]
     if r <= 0:
-        return 0, 0
+        return sites[i]
     m, v = tilt(s / r, 1 / r)
-    return (1 - step) * sites[i] + step * np.array([1 / v - r, m / v - s])
+    return (1 - step) * sites[i, 0] + step * (1 / v - r), m / v - s
 
 
 @right_answer("ep_sweeps")
@@ -240,17 +240,6 @@ def converted_at_the_end_in_float32(prior, count, update, sweeps):
         totals.append(sites.sum(axis=0))
     r, s = (prior + totals[count - 1 :: count]).T
     return np.column_stack([s / r, 1 / r])
-
-
-@wrong_answer("ep_sweeps")
-def sites_stored_as_integers(prior, count, update, sweeps):
-    sites, rows = np.array([[0, 0]] * count), []
-    for _ in range(sweeps):
-        for i in range(count):
-            sites[i] = update(sites, i)
-        r, s = prior + sites.sum(axis=0)
-        rows.append((s / r, 1 / r))
-    return rows
 
 
 @right_answer("elbo")

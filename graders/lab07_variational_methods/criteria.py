@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from graders.shared import block_scores
+from graders.shared.handling import keeps_its_size
 from pgmlab.grading import Cases, Close, Grader, Problem, Rng
 from reference import block_selection, sbm
 from reference import expectation_propagation as ep
@@ -61,7 +62,7 @@ icl = grader.function("icl", block_selection.icl, Close(atol=5e-3))
 
 
 def beliefs(rng: Rng) -> Cases:
-    for nodes, classes in [(4, 2), (7, 3), (25, 4)]:
+    for nodes, classes in [(4, 2), (3, 3), (2, 3), (7, 3), (25, 4)]:
         upper = np.triu(rng.uniform(0.1, 0.85, (classes, classes)))
         yield (
             block_scores.labelled_graph(rng, [nodes])[0],
@@ -74,10 +75,14 @@ def beliefs(rng: Rng) -> Cases:
 @elbo.cases()
 def the_bound(rng: Rng) -> Cases:
     """`elbo` is right for any graph, beliefs and parameters."""
-    return beliefs(rng)
+    yield from beliefs(rng)
+    _, tau, proportions, _ = next(iter(beliefs(rng)))
+    connections = np.array([[1e-4, 0.999], [0.999, 0.3]])  # which a coarse clip would move
+    yield np.zeros((4, 4)), tau, proportions, connections
+    yield 1 - np.eye(4), tau, proportions, connections
 
 
-@elbo.cases(edge=True)
+@elbo.cases(handled=keeps_its_size)
 def certain_nodes(rng: Rng) -> Cases:
     """`elbo` stays right where τ holds zeros."""
     for adjacency, tau, proportions, connections in beliefs(rng):
@@ -89,15 +94,18 @@ def certain_nodes(rng: Rng) -> Cases:
 @icl.cases()
 def penalised_fit(rng: Rng) -> Cases:
     """`icl` is right for any graph and labelling."""
-    for sizes in [[3, 4], [6], [7, 4, 5], [9, 5, 14, 7, 6]]:
+    for sizes in [[3, 4], [6], [4, 4], [7, 4, 5], [9, 5, 14, 7, 6]]:
         yield block_scores.labelled_graph(rng, sizes)
 
 
-@icl.cases(edge=True)
+@icl.cases(handled=keeps_its_size)
 def extreme_blocks(rng: Rng) -> Cases:
     """`icl` stays right for blocks with no edge, every edge, or no pair."""
     for sizes in [[3, 4, 1], [5, 8, 1, 6]]:
         yield block_scores.extreme_graph(rng, sizes)
+    labels = rng.permutation([0, 1, 1, 2, 2, 2, 3])
+    yield np.zeros((7, 7)), labels
+    yield 1 - np.eye(7), labels
 
 
 # probit_moments
@@ -116,9 +124,15 @@ def tilted_moments(rng: Rng) -> Cases:
     for z, sign in [(0.5, 1), (-0.8, -1), (1.6, -1), (-2.5, 1)]:
         yield probit_case(rng, z, sign)
     yield rng.normal(), rng.uniform(0.1, 0.5), rng.uniform(0.3, 0.7), rng.uniform(-1, -0.3)
+    yield rng.normal(), rng.uniform(20, 30), -rng.uniform(0.8, 1.2), 0.0  # a wide cavity
 
 
-@probit_moments.cases(edge=True, close=Close(rtol=1e-3, atol=1e-3))
+def mean_is_pulled(got: Pair, expected: Pair, mean: float, *_: float) -> bool:
+    """A ratio that has underflowed to 0 leaves the mean where it was."""
+    return abs(got[0] - mean) >= abs(expected[0] - mean) / 10 - 1e-3
+
+
+@probit_moments.cases(handled=mean_is_pulled, close=Close(rtol=1e-3, atol=1e-3))
 def far_tail(rng: Rng) -> Cases:
     """`probit_moments` stays right far out in the tails."""
     for z, sign in [(-42, 1), (-59, -1), (-9, 1), (45, 1)]:
@@ -144,9 +158,19 @@ def new_site(rng: Rng) -> Cases:
         sites = rng.uniform([0.3, -2], [1.5, 2], (count, 2))
         sites[4:, 0] *= -0.5
         yield rng.uniform([0.3, 0.5], [0.8, 1.5]), sites, i, step, rng.uniform(0.5, 1), ratio
+    # The site itself has a negative precision, and has a twin that stays in the cavity.
+    sites = rng.uniform([-0.4, -2], [-0.2, 2], (1, 2)).repeat(2, axis=0)
+    yield rng.uniform([1.5, -1.5], [2.5, -0.5]), sites, 1, 0.6, rng.uniform(-1, -0.5), 0.7
+    yield rng.uniform([0.3, 0.5], [0.8, 1.5]), np.zeros((2, 2)), 0, 1.0, rng.uniform(0.5, 1), 0.5
 
 
-@ep_update.cases(via=with_a_tilt, edge=True)
+def skips_the_same(
+    got: Array, expected: Array, prior: Array, sites: Array, i: int, *_: float
+) -> bool:
+    return np.allclose(got, sites[i]) == np.allclose(expected, sites[i])
+
+
+@ep_update.cases(via=with_a_tilt, handled=skips_the_same)
 def improper_cavity(rng: Rng) -> Cases:
     """`ep_update` leaves a site alone when, and only when, its cavity is improper."""
     for precision in [-1.5, -0.125, 0, 0.125]:
@@ -154,6 +178,9 @@ def improper_cavity(rng: Rng) -> Cases:
         prior, sites = rng.integers(2, 12, 2) / 8, rng.integers(14, 30, (3, 2)) / 8
         sites[0, 0] = precision - prior[0] - sites[1, 0]
         yield prior, sites, 2, 0.75, rng.uniform(0.5, 1), 0.5
+    # q is improper here, and the cavity is not.
+    sites = np.array([[0.5, 1], [-3, rng.uniform(1, 2)]])
+    yield rng.uniform(0.3, 0.8, 2), sites, 1, 0.75, rng.uniform(0.5, 1), 0.5
 
 
 # ep_sweeps
@@ -173,5 +200,5 @@ def with_an_update(run: Callable, prior: Array, pulls: Array, sweeps: int) -> Ar
 @ep_sweeps.cases(via=with_an_update)
 def sweeps_in_order(rng: Rng) -> Cases:
     """`ep_sweeps` updates the sites in turn, and records q after each sweep."""
-    for count, sweeps in [(3, 1), (1, 3), (5, 4)]:
+    for count, sweeps in [(3, 1), (1, 3), (2, 2), (5, 4), (2, 25)]:
         yield rng.uniform(0.3, 0.8, 2), rng.uniform([0.2, -1], [1, 3], (count, 2)), sweeps

@@ -1,7 +1,5 @@
 """The known mistakes in the three functions of expectation propagation."""
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy.special import ndtr
 
@@ -9,12 +7,15 @@ from reference import expectation_propagation as ep
 from reference.arrays import Array
 from reference.expectation_propagation import Tilt, Update
 
+from .criteria import ep_sweeps, ep_update, probit_moments
+
 Pair = tuple[float, float]
 
 
 # probit_moments
 
 
+@probit_moments.mistake
 def deviation_returned(mean: float, variance: float, slope: float, offset: float) -> Pair:
     """The second result is the standard deviation.
 
@@ -24,6 +25,7 @@ def deviation_returned(mean: float, variance: float, slope: float, offset: float
     return tilted.mean, np.sqrt(tilted.variance)
 
 
+@probit_moments.mistake
 def variance_grows(mean: float, variance: float, slope: float, offset: float) -> Pair:
     """The variance changes in the wrong direction.
 
@@ -33,6 +35,7 @@ def variance_grows(mean: float, variance: float, slope: float, offset: float) ->
     return tilted.mean, 2 * variance - tilted.variance
 
 
+@probit_moments.mistake
 def slope_not_in_chain_rule(mean: float, variance: float, slope: float, offset: float) -> Pair:
     """The slope is missing from the derivatives.
 
@@ -42,6 +45,7 @@ def slope_not_in_chain_rule(mean: float, variance: float, slope: float, offset: 
     return mean + (tilted.mean - mean) / slope, variance + (tilted.variance - variance) / slope**2
 
 
+@probit_moments.mistake
 def chain_rule_once(mean: float, variance: float, slope: float, offset: float) -> Pair:
     """The variance has the factor ∂z/∂m only once.
 
@@ -54,6 +58,17 @@ def chain_rule_once(mean: float, variance: float, slope: float, offset: float) -
     return tilted.mean, variance + (tilted.variance - variance) * scale / slope
 
 
+@probit_moments.mistake
+def sign_of_the_slope_lost(mean: float, variance: float, slope: float, offset: float) -> Pair:
+    """The mean rises even where the slope is negative.
+
+    The factor pulls θ towards the side on which it is large.
+    """
+    tilted = ep.probit_moments(mean, variance, slope, offset)
+    return mean + abs(tilted.mean - mean), tilted.variance
+
+
+@probit_moments.mistake
 def ratio_underflows(mean: float, variance: float, slope: float, offset: float) -> Pair:
     """Far in the tail, φ(z)/Φ(z) becomes 0/0.
 
@@ -63,18 +78,10 @@ def ratio_underflows(mean: float, variance: float, slope: float, offset: float) 
     return ep.probit_moments(mean, variance, slope, offset) if ndtr(z) else (np.nan, np.nan)
 
 
-PROBIT_MOMENTS: tuple[Callable, ...] = (
-    deviation_returned,
-    variance_grows,
-    slope_not_in_chain_rule,
-    chain_rule_once,
-    ratio_underflows,
-)
-
-
 # ep_update
 
 
+@ep_update.mistake
 def site_not_removed(prior: Array, sites: Array, i: int, tilt: Tilt, step: float) -> Array:
     """q is used in place of the cavity, so the observation counts twice.
 
@@ -83,6 +90,7 @@ def site_not_removed(prior: Array, sites: Array, i: int, tilt: Tilt, step: float
     return ep.ep_update(prior + sites[i], sites, i, tilt, step)
 
 
+@ep_update.mistake
 def prior_left_out(prior: Array, sites: Array, i: int, tilt: Tilt, step: float) -> Array:
     """The prior is missing from the cavity.
 
@@ -91,6 +99,7 @@ def prior_left_out(prior: Array, sites: Array, i: int, tilt: Tilt, step: float) 
     return ep.ep_update(0 * prior, sites, i, tilt, step)
 
 
+@ep_update.mistake
 def cavity_not_divided_out(prior: Array, sites: Array, i: int, tilt: Tilt, step: float) -> Array:
     """The whole matched Gaussian is taken for the site.
 
@@ -100,6 +109,7 @@ def cavity_not_divided_out(prior: Array, sites: Array, i: int, tilt: Tilt, step:
     return ep.ep_update(prior, sites, i, tilt, step) + step * rest * (rest[0] > 0)
 
 
+@ep_update.mistake
 def not_damped(prior: Array, sites: Array, i: int, tilt: Tilt, step: float) -> Array:
     """`step` is ignored.
 
@@ -108,6 +118,7 @@ def not_damped(prior: Array, sites: Array, i: int, tilt: Tilt, step: float) -> A
     return ep.ep_update(prior, sites, i, tilt, 1)
 
 
+@ep_update.mistake
 def damping_reversed(prior: Array, sites: Array, i: int, tilt: Tilt, step: float) -> Array:
     """`step` weighs the old site.
 
@@ -116,6 +127,7 @@ def damping_reversed(prior: Array, sites: Array, i: int, tilt: Tilt, step: float
     return ep.ep_update(prior, sites, i, tilt, 1 - step)
 
 
+@ep_update.mistake
 def precision_clipped(prior: Array, sites: Array, i: int, tilt: Tilt, step: float) -> Array:
     """A negative site precision is raised to 0.
 
@@ -124,6 +136,37 @@ def precision_clipped(prior: Array, sites: Array, i: int, tilt: Tilt, step: floa
     return np.maximum(ep.ep_update(prior, sites, i, tilt, step), [0, -np.inf])
 
 
+@ep_update.mistake
+def old_site_dropped(prior: Array, sites: Array, i: int, tilt: Tilt, step: float) -> Array:
+    """The proposed site is scaled by `step`, and nothing of the old one is kept.
+
+    A very small step should leave the site nearly as it was.
+    """
+    is_proper = ep.cavity(prior, sites, i)[0] > 0
+    return ep.ep_update(prior, sites, i, tilt, step) - is_proper * (1 - step) * sites[i]
+
+
+@ep_update.mistake
+def shift_for_the_cavitys_mean(
+    prior: Array, sites: Array, i: int, tilt: Tilt, step: float
+) -> Array:
+    """`tilt` is given the cavity's shift in place of its mean.
+
+    The shift is the mean divided by the variance.
+    """
+    return ep.ep_update(prior, sites, i, lambda m, v: tilt(m / v, v), step)
+
+
+@ep_update.mistake
+def skipped_site_made_flat(prior: Array, sites: Array, i: int, tilt: Tilt, step: float) -> Array:
+    """A site whose cavity is improper is set to 0.
+
+    It stays as it was.
+    """
+    return ep.ep_update(prior, sites, i, tilt, step) * (ep.cavity(prior, sites, i)[0] > 0)
+
+
+@ep_update.mistake
 def improper_cavity_used(prior: Array, sites: Array, i: int, tilt: Tilt, step: float) -> Array:
     """The site is updated although its cavity has no positive precision.
 
@@ -133,20 +176,10 @@ def improper_cavity_used(prior: Array, sites: Array, i: int, tilt: Tilt, step: f
     return (1 - step) * sites[i] + step * (ep.to_natural(*tilt(*ep.to_moments(rest))) - rest)
 
 
-EP_UPDATE: tuple[Callable, ...] = (
-    site_not_removed,
-    prior_left_out,
-    cavity_not_divided_out,
-    not_damped,
-    damping_reversed,
-    precision_clipped,
-    improper_cavity_used,
-)
-
-
 # ep_sweeps
 
 
+@ep_sweeps.mistake
 def all_at_once(prior: Array, count: int, update: Update, sweeps: int) -> list[Pair]:
     """All the updates of a sweep see the same old sites.
 
@@ -158,6 +191,7 @@ def all_at_once(prior: Array, count: int, update: Update, sweeps: int) -> list[P
     return [ep.to_moments(prior + after.sum(axis=0)) for after in sites[1:]]
 
 
+@ep_sweeps.mistake
 def natural_parameters(prior: Array, count: int, update: Update, sweeps: int) -> list[Array]:
     """The rows hold natural parameters.
 
@@ -166,6 +200,7 @@ def natural_parameters(prior: Array, count: int, update: Update, sweeps: int) ->
     return [ep.to_natural(*row) for row in ep.ep_sweeps(prior, count, update, sweeps)]
 
 
+@ep_sweeps.mistake
 def sites_alone(prior: Array, count: int, update: Update, sweeps: int) -> Array:
     """The prior is missing from q.
 
@@ -174,6 +209,7 @@ def sites_alone(prior: Array, count: int, update: Update, sweeps: int) -> Array:
     return ep.ep_sweeps(0 * prior, count, update, sweeps)
 
 
+@ep_sweeps.mistake
 def sites_reset(prior: Array, count: int, update: Update, sweeps: int) -> Array:
     """Every sweep starts again from flat sites.
 
@@ -182,9 +218,10 @@ def sites_reset(prior: Array, count: int, update: Update, sweeps: int) -> Array:
     return ep.ep_sweeps(prior, count, update, 1).repeat(sweeps, axis=0)
 
 
-EP_SWEEPS: tuple[Callable, ...] = (
-    all_at_once,
-    natural_parameters,
-    sites_alone,
-    sites_reset,
-)
+@ep_sweeps.mistake
+def sites_stored_as_integers(prior: Array, count: int, update: Update, sweeps: int) -> Array:
+    """The sites are cut down to whole numbers.
+
+    An array that is made from integers stays one, whatever is stored in it.
+    """
+    return ep.ep_sweeps(prior, count, lambda sites, i: np.trunc(update(sites, i)), sweeps)

@@ -8,18 +8,14 @@ from reference import block_selection, sbm
 from reference import expectation_propagation as ep
 from reference.arrays import Array, IntArray
 
-from . import ep_mistakes
 from .criteria import (
     Pair,
     as_matrix,
     elbo,
-    ep_sweeps,
-    ep_update,
     hand_cavity,
     hand_icl,
     hand_site,
     icl,
-    probit_moments,
 )
 
 # By hand
@@ -228,21 +224,3 @@ def extreme_block_undefined(adjacency: Array, labels: IntArray) -> float:
     Look for 0 log 0, and for 0/0. Such a block adds 0.
     """
     return block_scores.undefined_if_extreme(*block_selection.block_counts(adjacency, labels))
-
-
-# probit_moments
-
-for mistake in ep_mistakes.PROBIT_MOMENTS:
-    probit_moments.mistake(mistake)
-
-
-# ep_update
-
-for mistake in ep_mistakes.EP_UPDATE:
-    ep_update.mistake(mistake)
-
-
-# ep_sweeps
-
-for mistake in ep_mistakes.EP_SWEEPS:
-    ep_sweeps.mistake(mistake)
