@@ -79,14 +79,6 @@ def one_pass_per_coordinate(x, weights, biases, masks):
     return total
 
 
-@wrong_answer("made_log_prob")
-def no_relu(x, weights, biases, masks):
-    h = x
-    for weight, bias, mask in zip(weights, biases, masks, strict=True):
-        h = h @ (weight * mask).T + bias
-    return functional.logsigmoid((2 * x - 1) * h).sum(1)
-
-
 @right_answer("couple")
 def coupled_in_place(x, keep, conditioner):
     s, t = conditioner(x[:, keep])
@@ -112,10 +104,10 @@ def determinant_by_autograd(x, keep, conditioner):
 
 
 @wrong_answer("couple")
-def squashed_again(x, keep, conditioner):
+def scales_clipped(x, keep, conditioner):
     s, t = conditioner(x[:, keep])
-    x[:, ~keep] = x[:, ~keep] * s.tanh().exp() + t
-    return x, s.tanh().sum(1)
+    x[:, ~keep] = x[:, ~keep] * s.clamp(-5, 5).exp() + t
+    return x, s.clamp(-5, 5).sum(1)
 
 
 @right_answer("uncouple")
@@ -140,13 +132,6 @@ def inverse_in_numpy(z, keep, conditioner):
     s, t = (part.numpy() for part in conditioner(x[:, keep]))
     x[:, ~keep] = x[:, ~keep] * np.exp(-s) - t * np.exp(-s)
     return x
-
-
-@wrong_answer("uncouple")
-def divided_by_s(z, keep, conditioner):
-    s, t = conditioner(z[:, keep])
-    z[:, ~keep] = (z[:, ~keep] - t) / s
-    return z
 
 
 @right_answer("flow_log_prob")
@@ -176,13 +161,6 @@ def emptying_the_list(x, layers):
         x, log_det = layers.pop(0)(x)
         total += log_det
     return (total - x.norm(dim=1) ** 2 / 2).tolist()
-
-
-@wrong_answer("flow_log_prob")
-def every_layer_on_the_data(x, layers):
-    results = [layer(x) for layer in layers]
-    base = torch.distributions.Normal(0, 1).log_prob(results[-1][0]).sum(1)
-    return base + sum(log_det for _, log_det in results)
 
 
 @right_answer("gan_losses")

@@ -8,7 +8,10 @@ from torch import Tensor
 from reference import autoregressive
 from reference.autoregressive import Tensors
 
+from .criteria import made_log_prob, made_masks
 
+
+@made_masks.mistake
 def output_sees_itself(ranks: Tensor, degrees: Tensors) -> tuple:
     """An output can see its own coordinate.
 
@@ -17,6 +20,7 @@ def output_sees_itself(ranks: Tensor, degrees: Tensors) -> tuple:
     return *autoregressive.made_masks(ranks, degrees)[:-1], ranks[:, None] >= degrees[-1]
 
 
+@made_masks.mistake
 def strict_everywhere(ranks: Tensor, degrees: Tensors) -> tuple:
     """Hidden units are cut off from units of their own degree.
 
@@ -25,6 +29,7 @@ def strict_everywhere(ranks: Tensor, degrees: Tensors) -> tuple:
     return tuple(above[:, None] > below for below, above in pairwise([ranks, *degrees, ranks]))
 
 
+@made_masks.mistake
 def masks_transposed(ranks: Tensor, degrees: Tensors) -> tuple:
     """The masks are transposed.
 
@@ -33,6 +38,7 @@ def masks_transposed(ranks: Tensor, degrees: Tensors) -> tuple:
     return tuple(mask.T for mask in autoregressive.made_masks(ranks, degrees))
 
 
+@made_masks.mistake
 def natural_order_assumed(ranks: Tensor, degrees: Tensors) -> tuple:
     """The coordinates are taken in the order of their columns.
 
@@ -41,9 +47,7 @@ def natural_order_assumed(ranks: Tensor, degrees: Tensors) -> tuple:
     return autoregressive.made_masks(torch.arange(1, len(ranks) + 1), degrees)
 
 
-IN_THE_MASKS = [output_sees_itself, strict_everywhere, masks_transposed, natural_order_assumed]
-
-
+@made_log_prob.mistake
 def masks_unused(x: Tensor, weights: Tensors, biases: Tensors, masks: Tensors) -> Tensor:
     """The masks are not applied, so every output sees every input.
 
@@ -52,6 +56,7 @@ def masks_unused(x: Tensor, weights: Tensors, biases: Tensors, masks: Tensors) -
     return autoregressive.log_prob(x, weights, biases, [torch.ones_like(m) for m in masks])
 
 
+@made_log_prob.mistake
 def relu_on_the_logits(x: Tensor, weights: Tensors, biases: Tensors, masks: Tensors) -> Tensor:
     """The last layer has a ReLU too.
 
@@ -61,6 +66,19 @@ def relu_on_the_logits(x: Tensor, weights: Tensors, biases: Tensors, masks: Tens
     return autoregressive.bernoulli_log_prob(x, outputs.relu())
 
 
+@made_log_prob.mistake
+def no_relu(x: Tensor, weights: Tensors, biases: Tensors, masks: Tensors) -> Tensor:
+    """No ReLU is applied between the layers.
+
+    Without one, the whole network is linear.
+    """
+    outputs = x
+    for weight, bias, mask in zip(weights, biases, masks, strict=True):
+        outputs = outputs @ (weight * mask).T + bias
+    return autoregressive.bernoulli_log_prob(x, outputs)
+
+
+@made_log_prob.mistake
 def zeros_not_counted(x: Tensor, weights: Tensors, biases: Tensors, masks: Tensors) -> Tensor:
     """Only the coordinates that are 1 count.
 
@@ -69,6 +87,7 @@ def zeros_not_counted(x: Tensor, weights: Tensors, biases: Tensors, masks: Tenso
     return (x * autoregressive.logits(x, weights, biases, masks).sigmoid().log()).sum(dim=1)
 
 
+@made_log_prob.mistake
 def cross_entropy_returned(x: Tensor, weights: Tensors, biases: Tensors, masks: Tensors) -> Tensor:
     """The sign is flipped.
 
@@ -77,18 +96,10 @@ def cross_entropy_returned(x: Tensor, weights: Tensors, biases: Tensors, masks: 
     return -autoregressive.log_prob(x, weights, biases, masks)
 
 
+@made_log_prob.mistake
 def conditionals_averaged(x: Tensor, weights: Tensors, biases: Tensors, masks: Tensors) -> Tensor:
     """The log-conditionals are averaged.
 
     The chain rule multiplies the conditionals.
     """
     return autoregressive.log_prob(x, weights, biases, masks) / x.shape[1]
-
-
-IN_THE_PROBABILITY = [
-    masks_unused,
-    relu_on_the_logits,
-    zeros_not_counted,
-    cross_entropy_returned,
-    conditionals_averaged,
-]

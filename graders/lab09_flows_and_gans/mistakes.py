@@ -7,7 +7,6 @@ from torch import Tensor
 from reference import flows, gan_losses
 from reference.flows import Conditioner, Layer
 
-from . import made_mistakes
 from .criteria import (
     LOG_2PI,
     couple,
@@ -16,8 +15,6 @@ from .criteria import (
     hand_log_density,
     hand_preimage,
     losses,
-    made_log_prob,
-    made_masks,
     uncouple,
 )
 
@@ -87,18 +84,6 @@ def old_scale_and_shift(a: float, b: float, x1: int, z2: float) -> float:
     return (z2 - b * x1) * np.exp(-a * x1)
 
 
-# made_masks
-
-for wrong_masks in made_mistakes.IN_THE_MASKS:
-    made_masks.mistake(wrong_masks)
-
-
-# made_log_prob
-
-for mistake in made_mistakes.IN_THE_PROBABILITY:
-    made_log_prob.mistake(mistake)
-
-
 # couple and uncouple
 
 
@@ -151,6 +136,26 @@ def log_det_of_the_batch(x: Tensor, keep: Tensor, conditioner: Conditioner) -> t
     return z, log_det.sum()
 
 
+@couple.mistake
+def scales_squashed(x: Tensor, keep: Tensor, conditioner: Conditioner) -> tuple:
+    """The log-scales go through a tanh.
+
+    That is the conditioner's affair. Use them as they are.
+    """
+    s, t = conditioner(x[:, keep])
+    return flows.couple(x, keep, lambda kept: (s.tanh(), t))
+
+
+@couple.mistake
+def log_scales_averaged(x: Tensor, keep: Tensor, conditioner: Conditioner) -> tuple:
+    """The log-determinant is averaged over the moved coordinates.
+
+    Each of them stretches the volume by a factor of its own.
+    """
+    z, log_det = flows.couple(x, keep, conditioner)
+    return z, log_det / (~keep).sum()
+
+
 @uncouple.mistake
 def scale_undone_first(z: Tensor, keep: Tensor, conditioner: Conditioner) -> Tensor:
     """The scale is undone before the shift.
@@ -179,6 +184,17 @@ def shifted_again(z: Tensor, keep: Tensor, conditioner: Conditioner) -> Tensor:
     """
     s, t = conditioner(z[:, keep])
     return flows.uncouple(z, keep, lambda kept: (s, -t))
+
+
+@uncouple.mistake
+def divided_by_s(z: Tensor, keep: Tensor, conditioner: Conditioner) -> Tensor:
+    """The coordinates are divided by s itself.
+
+    s is the logarithm of the scale.
+    """
+    s, t = conditioner(z[:, keep])
+    z[:, ~keep] = (z[:, ~keep] - t) / s
+    return z
 
 
 @uncouple.mistake
@@ -225,6 +241,29 @@ def layers_reversed(x: Tensor, layers: list[Layer]) -> Tensor:
     That is the order of sampling. The data meet `layers[0]` first.
     """
     return flows.log_prob(x, layers[::-1])
+
+
+@flow_log_prob.mistake
+def gaussian_of_the_data(x: Tensor, layers: list[Layer]) -> Tensor:
+    """The Gaussian density is taken at the data.
+
+    It belongs to the image that the last layer gives.
+    """
+    total = flows.standard_log_density(x)
+    for layer in layers:
+        x, log_det = layer(x)
+        total = total + log_det
+    return total
+
+
+@flow_log_prob.mistake
+def every_layer_on_the_data(x: Tensor, layers: list[Layer]) -> Tensor:
+    """Every layer is applied to the data.
+
+    Each takes the image that the one before it gave.
+    """
+    results = [layer(x) for layer in layers]
+    return flows.standard_log_density(results[-1][0]) + sum(log_det for _, log_det in results)
 
 
 @flow_log_prob.mistake
