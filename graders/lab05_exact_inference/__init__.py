@@ -1,6 +1,6 @@
 """Variable elimination, sum-product, Viterbi and a Baum–Welch step."""
 
-from . import mistakes
+from . import hmm_mistakes, mistakes
 from .criteria import grader
 
-__all__ = ["grader", "mistakes"]
+__all__ = ["grader", "hmm_mistakes", "mistakes"]

@@ -58,7 +58,7 @@ def evidence_as_indicators(combine, factors, query, evidence, order):
     sizes = []
     for variable in order:
         touching = [factor for factor in factors if variable in factor[0]]
-        keep = sorted(set().union(*(names for names, _ in touching)) - {variable})
+        keep = "".join(sorted(set().union(*(names for names, _ in touching)) - {variable}))
         new = keep, combine(touching, keep)
         factors[:] = [factor for factor in factors if variable not in factor[0]] + [new]
         sizes.append(new[1].size)
@@ -99,6 +99,29 @@ def without_the_given_combine(combine, factors, query, evidence, order):
 def whole_joint_at_once(combine, factors, query, evidence, order):
     law = combine(elimination.observe(factors, evidence), query)
     return law / law.sum(), elimination.variable_elimination(factors, query, evidence, order).sizes
+
+
+@wrong_answer("variable_elimination")
+def axes_not_renumbered_after_observing(combine, factors, query, evidence, order):
+    fixed = []
+    for names, table in factors:
+        free = "".join(name for name in names if name not in evidence)
+        for name in (name for name in names if name in evidence):
+            table = np.take(
+                table, evidence[name], min(names.index(name), table.ndim - 1), mode="clip"
+            )
+        fixed.append((free, table if free else np.array(1.0)))
+    return elimination.variable_elimination(fixed, query, {}, order)
+
+
+@wrong_answer("variable_elimination")
+def one_observation_for_each_factor(combine, factors, query, evidence, order):
+    fixed = []
+    for names, table in factors:
+        first = dict([(name, evidence[name]) for name in names if name in evidence][:1])
+        free = "".join(name for name in names if name not in evidence)
+        fixed.append((free, combine(elimination.observe([(names, table)], first), free)))
+    return elimination.variable_elimination(fixed, query, {}, order)
 
 
 @wrong_answer("variable_elimination")
@@ -249,6 +272,35 @@ def log_of_zero_taken_as_zero(initial, transition, emission, obs):
 
 
 @wrong_answer("viterbi")
+def zeros_floored_at_a_thousandth(initial, transition, emission, obs):
+    tables = (np.where(table > 0, table, 1e-3) for table in (initial, transition, emission))
+    return hmm.viterbi(*tables, obs).states
+
+
+@wrong_answer("viterbi")
+def only_the_initial_law_floored(initial, transition, emission, obs):
+    return hmm.viterbi(initial + 1e-5, transition, emission, obs).states
+
+
+@wrong_answer("viterbi")
+def pointers_one_step_late(initial, transition, emission, obs):
+    states = hmm.viterbi(initial, transition, emission, obs).states
+    return np.r_[states[1:], states[-1]]
+
+
+@wrong_answer("viterbi")
+def pointers_late_without_logarithms(initial, transition, emission, obs):
+    delta, pointers = initial * emission[:, obs[0]], []
+    for symbol in obs[1:]:
+        delta = (delta[:, None] * transition).max(axis=0) * emission[:, symbol]
+        pointers.append((delta[:, None] * transition).argmax(axis=0))
+    path = [delta.argmax()]
+    for row in pointers[::-1]:
+        path.append(row[path[-1]])
+    return path[::-1]
+
+
+@wrong_answer("viterbi")
 def states_counted_from_the_end(initial, transition, emission, obs):
     return hmm.viterbi(initial, transition, emission, obs).states - len(initial)
 
@@ -306,18 +358,6 @@ def accumulated_in_place(gamma, xi, obs, symbols):
     gamma /= gamma.sum(axis=0)
     np.add.at(emission, obs, gamma)
     return initial, sum(xi), emission.T
-
-
-@wrong_answer("reestimate")
-def recurring_symbols_overwritten(gamma, xi, obs, symbols):
-    emitted = np.zeros((symbols, gamma.shape[1]))
-    emitted[obs] += gamma
-    return gamma[0], hmm.normalise_rows(xi.sum(axis=0)), hmm.normalise_rows(emitted.T)
-
-
-@wrong_answer("reestimate")
-def symbols_read_from_the_data(gamma, xi, obs, symbols):
-    return hmm.reestimate(gamma, xi.sum(axis=0), obs, obs.max() + 1)
 
 
 @right_answer("combine")

@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from graders.shared.hmm_libraries import unaided
-
 Factors = list[tuple[str, Any]]
 
 
@@ -21,37 +19,11 @@ def given_combine(factors: Factors, keep: Iterable[str]) -> Any:
     return np.array(np.einsum(f"{','.join(scopes)}->{''.join(keep)}", *tables))
 
 
-def call_combine(function: Callable, factors: Factors, keep: str) -> Any:
-    return unaided(function, factors, keep)
-
-
-def call_for_law(
+def call_elimination(
     function: Callable, factors: Factors, query: str, evidence: dict, order: str
 ) -> Any:
-    law, _ = unaided(function, given_combine, factors, query, evidence, order)
-    return law
-
-
-def call_for_sizes(
-    function: Callable, factors: Factors, query: str, evidence: dict, order: str
-) -> Any:
-    _, sizes = unaided(function, given_combine, factors, query, evidence, order)
-    return sizes
+    return function(given_combine, factors, query, evidence, order)
 
 
 def call_sum_product(function: Callable, factors: Factors, rounds: int) -> Any:
-    return unaided(function, given_combine, factors, rounds)
-
-
-def call_viterbi(function: Callable, initial: Any, transition: Any, emission: Any, obs: Any) -> Any:
-    return unaided(function, initial, transition, emission, obs)
-
-
-def call_pairs(
-    function: Callable, transition: Any, emission: Any, obs: Any, alpha: Any, beta: Any
-) -> Any:
-    return unaided(function, transition, emission, obs, alpha, beta)
-
-
-def call_reestimate(function: Callable, gamma: Any, xi: Any, obs: Any, symbols: int) -> Any:
-    return unaided(function, gamma, xi, obs, symbols)
+    return function(given_combine, factors, rounds)

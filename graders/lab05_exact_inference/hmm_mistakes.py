@@ -1,6 +1,5 @@
 """The known mistakes of `lab05_exact_inference` on hidden Markov models."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,10 @@ import numpy as np
 from reference import hmm
 from reference.arrays import Array, IntArray
 
+from .criteria import pair_posteriors, reestimate, reestimated, viterbi
 
+
+@viterbi.mistake
 def transition_transposed(initial: Array, transition: Array, emission: Array, obs: IntArray) -> Any:
     """The transition matrix is transposed.
 
@@ -17,6 +19,7 @@ def transition_transposed(initial: Array, transition: Array, emission: Array, ob
     return hmm.viterbi(initial, transition.T, emission, obs).states
 
 
+@viterbi.mistake
 def no_backtracking(initial: Array, transition: Array, emission: Array, obs: IntArray) -> Any:
     """Each state is the one with the largest δ at its step.
 
@@ -25,6 +28,7 @@ def no_backtracking(initial: Array, transition: Array, emission: Array, obs: Int
     return hmm.log_best_joints(initial, transition, emission, obs).argmax(axis=1)
 
 
+@viterbi.mistake
 def initial_ignored(initial: Array, transition: Array, emission: Array, obs: IntArray) -> Any:
     """The initial law is left out.
 
@@ -33,6 +37,7 @@ def initial_ignored(initial: Array, transition: Array, emission: Array, obs: Int
     return hmm.viterbi(np.ones_like(initial), transition, emission, obs).states
 
 
+@viterbi.mistake
 def path_reversed(initial: Array, transition: Array, emission: Array, obs: IntArray) -> Any:
     """The path runs from the last step to the first.
 
@@ -41,6 +46,7 @@ def path_reversed(initial: Array, transition: Array, emission: Array, obs: IntAr
     return hmm.viterbi(initial, transition, emission, obs).states[::-1]
 
 
+@viterbi.mistake
 def without_logarithms(initial: Array, transition: Array, emission: Array, obs: IntArray) -> Any:
     """δ underflows to 0, after which every state looks as good as any other.
 
@@ -55,15 +61,48 @@ def without_logarithms(initial: Array, transition: Array, emission: Array, obs: 
     return states[::-1]
 
 
-IN_VITERBI: list[Callable] = [
-    transition_transposed,
-    no_backtracking,
-    initial_ignored,
-    path_reversed,
-    without_logarithms,
-]
+@viterbi.mistake
+def zeros_floored(initial: Array, transition: Array, emission: Array, obs: IntArray) -> Any:
+    """A probability of 0 counts as a small positive one, so the path can be impossible.
+
+    Enough good steps outweigh any floor. Let the logarithm of 0 be −∞.
+    """
+    initial, transition, emission = (np.maximum(t, 1e-6) for t in (initial, transition, emission))
+    return hmm.viterbi(initial, transition, emission, obs).states
 
 
+@viterbi.mistake
+def symbols_lag(initial: Array, transition: Array, emission: Array, obs: IntArray) -> Any:
+    """Each step after the first uses the symbol of the step before.
+
+    The state that a step enters emits that step's own symbol.
+    """
+    return hmm.viterbi(initial, transition, emission, np.r_[obs[0], obs[:-1]]).states
+
+
+@viterbi.mistake
+def first_symbol_ignored(initial: Array, transition: Array, emission: Array, obs: IntArray) -> Any:
+    """The first symbol is left out.
+
+    The first state emits too.
+    """
+    silent = np.column_stack([emission, np.ones(len(initial))])
+    return hmm.viterbi(initial, transition, silent, np.r_[emission.shape[1], obs[1:]]).states
+
+
+@viterbi.mistake
+def greedy(initial: Array, transition: Array, emission: Array, obs: IntArray) -> Any:
+    """Each state is the best successor of the one just chosen.
+
+    A choice that looks best now can be a poor start. Keep a best path into every state.
+    """
+    states = [np.argmax(initial * emission[:, obs[0]])]
+    for symbol in obs[1:]:
+        states.append(np.argmax(transition[states[-1]] * emission[:, symbol]))
+    return states
+
+
+@pair_posteriors.mistake
 def earlier_symbol(transition: Array, emission: Array, obs: IntArray, *both: Array) -> Array:
     """The emission is that of x_t, not of x_t+1.
 
@@ -72,6 +111,7 @@ def earlier_symbol(transition: Array, emission: Array, obs: IntArray, *both: Arr
     return hmm.pair_posteriors(transition, emission, np.roll(obs, 1), *both)
 
 
+@pair_posteriors.mistake
 def emission_left_out(transition: Array, emission: Array, obs: IntArray, *both: Array) -> Array:
     """The emission is left out.
 
@@ -80,6 +120,7 @@ def emission_left_out(transition: Array, emission: Array, obs: IntArray, *both: 
     return hmm.pair_posteriors(transition, np.ones_like(emission), obs, *both)
 
 
+@pair_posteriors.mistake
 def pairs_transposed(transition: Array, emission: Array, obs: IntArray, *both: Array) -> Array:
     """The two states have changed places.
 
@@ -88,6 +129,7 @@ def pairs_transposed(transition: Array, emission: Array, obs: IntArray, *both: A
     return hmm.pair_posteriors(transition, emission, obs, *both).swapaxes(1, 2)
 
 
+@pair_posteriors.mistake
 def each_row_normalised(transition: Array, emission: Array, obs: IntArray, *both: Array) -> Array:
     """Each row adds up to 1: this is the law of the next state given the present one.
 
@@ -96,6 +138,7 @@ def each_row_normalised(transition: Array, emission: Array, obs: IntArray, *both
     return hmm.normalise_rows(hmm.pair_posteriors(transition, emission, obs, *both))
 
 
+@pair_posteriors.mistake
 def taken_as_unscaled(
     transition: Array, emission: Array, obs: IntArray, alpha: Array, beta: Array
 ) -> Array:
@@ -107,19 +150,30 @@ def taken_as_unscaled(
     return alpha[:-1, :, None] * transition * ahead[:, None, :] / alpha[-1].sum()
 
 
-IN_PAIRS: list[Callable] = [
-    earlier_symbol,
-    emission_left_out,
-    pairs_transposed,
-    each_row_normalised,
-    taken_as_unscaled,
-]
+@pair_posteriors.mistake
+def normalised_over_all_steps(
+    transition: Array, emission: Array, obs: IntArray, alpha: Array, beta: Array
+) -> Array:
+    """All the steps together add up to 1.
+
+    A sum with no axis runs over time too. Each step has a joint law of its own.
+    """
+    joint = taken_as_unscaled(transition, emission, obs, alpha, beta)
+    return joint / joint.sum()
 
 
-def reestimated(gamma: Array, xi: Array, obs: IntArray, symbols: int) -> hmm.Tables:
-    return hmm.reestimate(gamma, xi.sum(axis=0), obs, symbols)
+@pair_posteriors.mistake
+def earlier_beta(
+    transition: Array, emission: Array, obs: IntArray, alpha: Array, beta: Array
+) -> Array:
+    """β is taken at step t.
+
+    It belongs to the later of the two states.
+    """
+    return hmm.pair_posteriors(transition, emission, obs, alpha, np.roll(beta, 1, axis=0))
 
 
+@reestimate.mistake
 def initial_averaged(gamma: Array, xi: Array, obs: IntArray, symbols: int) -> Any:
     """The initial law is the average of γ over time, as a mixture's weights are.
 
@@ -128,6 +182,7 @@ def initial_averaged(gamma: Array, xi: Array, obs: IntArray, symbols: int) -> An
     return gamma.mean(axis=0), *reestimated(gamma, xi, obs, symbols)[1:]
 
 
+@reestimate.mistake
 def last_step_counted(gamma: Array, xi: Array, obs: IntArray, symbols: int) -> Any:
     """The moves are divided by the time spent in a state over all T steps.
 
@@ -137,6 +192,7 @@ def last_step_counted(gamma: Array, xi: Array, obs: IntArray, symbols: int) -> A
     return initial, xi.sum(axis=0) / gamma.sum(axis=0)[:, None], emission
 
 
+@reestimate.mistake
 def divided_along_columns(gamma: Array, xi: Array, obs: IntArray, symbols: int) -> Any:
     """The total of row k of the moves divides column k.
 
@@ -146,6 +202,7 @@ def divided_along_columns(gamma: Array, xi: Array, obs: IntArray, symbols: int) 
     return initial, xi.sum(axis=0) / xi.sum(axis=(0, 2)), emission
 
 
+@reestimate.mistake
 def last_symbol_dropped(gamma: Array, xi: Array, obs: IntArray, symbols: int) -> Any:
     """The emissions leave out the last step.
 
@@ -154,9 +211,21 @@ def last_symbol_dropped(gamma: Array, xi: Array, obs: IntArray, symbols: int) ->
     return reestimated(gamma[:-1], xi, obs[:-1], symbols)
 
 
-IN_TABLES: list[Callable] = [
-    initial_averaged,
-    last_step_counted,
-    divided_along_columns,
-    last_symbol_dropped,
-]
+@reestimate.mistake
+def recurring_symbols_overwritten(gamma: Array, xi: Array, obs: IntArray, symbols: int) -> Any:
+    """A symbol that recurs is counted only at its last step.
+
+    `counts[obs] += ...` adds once for each distinct index. Use a loop, or `np.add.at`.
+    """
+    emitted = np.zeros((symbols, gamma.shape[1]))
+    emitted[obs] += gamma
+    return *reestimated(gamma, xi, obs, symbols)[:2], hmm.normalise_rows(emitted.T)
+
+
+@reestimate.mistake
+def symbols_read_from_the_data(gamma: Array, xi: Array, obs: IntArray, symbols: int) -> Any:
+    """The emission table ends at the largest symbol that was seen.
+
+    It has a column for each of the `symbols` symbols.
+    """
+    return reestimated(gamma, xi, obs, obs.max() + 1)

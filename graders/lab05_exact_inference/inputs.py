@@ -29,6 +29,16 @@ def random_factors(rng: Rng, scopes: Iterable[str], most_states: int = 4) -> lis
     ]
 
 
+def observed_together(rng: Rng, size: int, places: tuple[int, ...]) -> tuple:
+    """A query on one factor of `size` variables, of which those on these axes are observed."""
+    factors = random_factors(rng, ["abcd"[:size], "ae"])
+    names, table = max(factors, key=lambda factor: len(factor[0]))
+    evidence = {names[axis]: int(rng.integers(table.shape[axis])) for axis in places}
+    evidence[names[places[0]]] = table.shape[places[0]] - 1  # so that not all are 0
+    query, *others = [name for name in names + "e" if name not in evidence]
+    return factors, query, evidence, "".join(others)
+
+
 def ladder(rng: Rng, length: int) -> tuple[list[Factor], str]:
     """A grid of two rows, with its variables in an order that is cheap to eliminate."""
     names = shuffled(rng, string.ascii_letters)[: 2 * length]
@@ -94,3 +104,23 @@ def with_zeros(rng: Rng, states: int, steps: int) -> Observed:
     path = hmm.sample_states(initial, transition, steps, rng)
     obs = np.array([rng.choice(states + 1, p=emission[state]) for state in path])
     return initial, transition, emission, obs
+
+
+def with_a_barred_state(rng: Rng, by_the_start: bool) -> Observed:
+    """One state fits the symbols some 10⁷ times better, and a single 0 rules it out.
+
+    So a 0 that is raised to 1e-6 changes the path. One that is raised to 1e-9 does not.
+    """
+    poor, good, first = rng.uniform([0.088, 0.88, 0.4], [0.092, 0.92, 0.6])
+    emission = np.array([[poor, 0.3 - poor, 0.7], [good, 1 - good, 0]])
+    if by_the_start:
+        initial, transition, obs = [1.0, 0], np.array([[1, 0], [0.02, 0.98]]), [0] * 7
+    else:
+        initial, transition, obs = [first, 1 - first], np.eye(2), [0, 2] + [0] * 6
+    order = [1, 0] if by_the_start else [0, 1]
+    return (
+        np.array(initial)[order],
+        transition[np.ix_(order, order)],
+        emission[order],
+        np.array(obs),
+    )

@@ -9,7 +9,6 @@ from reference import elimination, hmm
 from reference import sum_product as propagation
 from reference.arrays import Array
 
-from . import hmm_mistakes as mistakes
 from .criteria import (
     Beliefs,
     Factors,
@@ -17,11 +16,8 @@ from .criteria import (
     hand_back,
     hand_marginal,
     hand_messages,
-    pair_posteriors,
-    reestimate,
     sum_product,
     variable_elimination,
-    viterbi,
 )
 
 # By hand: p(a, b, c) ∝ u(a) f(a, b) g(b, c)
@@ -233,19 +229,3 @@ def beliefs_not_normalised(combine: Callable, factors: Factors, rounds: int) -> 
     """
     messages = with_rule(factors, rounds, propagation.to_factor)
     return {v: np.prod(list(inbox.values()), axis=0) for v, inbox in messages.items()}
-
-
-# Viterbi
-
-for mistake in mistakes.IN_VITERBI:
-    viterbi.mistake(mistake)
-
-
-# A Baum–Welch step
-
-for mistake in mistakes.IN_PAIRS:
-    pair_posteriors.mistake(mistake)
-
-
-for mistake in mistakes.IN_TABLES:
-    reestimate.mistake(mistake)
