@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests import support
-from tests.site.course_site import serving
+from tests.site.course_site import serving, wait_for
 from tests.site.lti.conftest import STUDENTS, WEEK
 from tests.site.lti.platform import TEACHER, running_platform
 
@@ -51,8 +51,10 @@ def test_from_the_platforms_frame_to_its_gradebook(course, browser, tmp_path):
         shows(open_window("u-cyd"), "Waiting for the instructor")
 
         teacher = open_window("teacher")
-        teacher.get_by_role("button", name="Return the feedback").first.click()
-        shows(teacher, "The learning platform took 2 new marks.")
+        teacher.get_by_label("The class may see the answers now").check()
+        teacher.get_by_role("button", name="Return the feedback").click()
+        shows(teacher, "The learning platform took")
+        wait_for(lambda: platform.scores == [{"u-ada": 100, "u-bob": 0}])
         teacher.screenshot(path=tmp_path / "returned.png")
         teacher.get_by_role("link", name="Platform (1 waiting)").click()
         teacher.get_by_label("Who they are here").fill("cyd")

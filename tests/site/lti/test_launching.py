@@ -1,9 +1,11 @@
 import re
 import time
+from urllib.parse import parse_qsl, urlsplit
 
 import jwt
 import pytest
 from jwcrypto.jwk import JWK
+from werkzeug.wrappers import Request
 
 from pgmlab.record import accounts
 from pgmlab.record.accounts import Role
@@ -103,6 +105,18 @@ def test_a_launch_works_once_soon_and_in_the_browser_that_began_it(lti, monkeypa
     monkeypatch.setattr(lti_launch, "LOGIN_SECONDS", 0)
     assert "too old" in lti.launch("u-ada").text
     assert not who(other) and not who(browser)
+
+
+def test_behind_https_and_a_prefix_the_cookie_survives_the_platforms_post(lti):
+    address = "https://uni.example/pgm"
+    (lti.course.root / "course.toml").write_text(f'[site]\nurl = "{address}"')
+    lti.platform.install(address)
+    browser, hints = lti.app.test_client(), urlsplit(lti.platform.login_url("u-ada")).query
+    login = browser.post("/lti/login", base_url=address, data=dict(parse_qsl(hints)))
+    assert all(word in login.headers["Set-Cookie"] for word in ("SameSite=None", "Secure"))
+    fields = lti.platform.launch(Request.from_values(query_string=urlsplit(login.location).query))
+    assert fields["launch_url"] == f"{address}/lti/launch"
+    assert browser.post("/lti/launch", base_url=address, data=fields).location == "/pgm/"
 
 
 def test_no_one_gets_in_until_the_course_is_named(lti):

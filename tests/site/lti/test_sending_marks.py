@@ -3,10 +3,13 @@ from flask import redirect, request
 
 from pgmlab.commands.telling import returned_lines
 from pgmlab.record.exemptions import set_excused
+from pgmlab.record.paper_marks import TOTAL, enter_marks
 from pgmlab.site.lti_resending import Resending
 from pgmlab.transports.lti import platform as connector
 from pgmlab.workflow.give_back import give_back
 from pgmlab.workflow.lti_people import match_by_hand, unmatch
+from pgmlab.workflow.status import unsent_on_paper
+from pgmlab.workflow.term import return_paper
 from tests import support
 from tests.site.lti.conftest import WEEK
 
@@ -112,6 +115,16 @@ def test_a_mark_that_is_no_longer_theirs_is_taken_back_and_not_zeroed(lti, platf
     match_by_hand(lti.gradebook, "real-cyd", "cyd", "teacher")
     resend(lti)
     assert platform.marks == {"u-ada": 20, "u-bob": None, "u-cyd": None, "real-cyd": 16}
+
+
+def test_marks_from_paper_go_too(lti, platform):
+    enter_marks(lti.gradebook, "january", 40, {"ada": {TOTAL: 30}}, "teacher", replace=False)
+    platform.interfere = lambda: ("", 503)
+    return_paper(lti.course, "january")
+    assert [mark.student for mark in unsent_on_paper(lti.course)["january"]] == ["ada"]
+    platform.interfere = lambda: None
+    resend(lti)
+    assert platform.scores[3] == {"u-ada": 30} and platform.columns[3]["scoreMaximum"] == 40
 
 
 def test_a_column_is_made_once_and_gives_way_to_a_link(lti):
