@@ -64,7 +64,7 @@ def positive_definite(rng: Rng, dimension: int) -> Array:
     return matrix * np.outer(scales, scales)
 
 
-@cavi_sweep.check
+@cavi_sweep.check(random=False)
 def one_sweep(answer: Answer, rng: Rng) -> None:
     """`cavi_sweep` updates each mean once, in some order, from the latest values of the others.
 
@@ -126,8 +126,8 @@ grader.ordering(
     "The steps of the proof are in a valid order.",
     steps={"H": "", "C": "H", "J": "C", "A": "J", "F": "A", "E": "", "B": "E"},
     distractors={
-        "D": "Inverting a matrix inverts its diagonal entries only if it is diagonal.",
+        "D": "The divergence splits in this way only if p is a product too.",
         "G": "The update averages log p, not p, and it averages over the other factor.",
-        "I": "A product of factors cannot equal a correlated target: the divergence stays above 0.",
+        "I": "A sequence that never rises, and is never negative, may stop at any level.",
     },
 )
