@@ -75,7 +75,15 @@ def any_mixture(rng: Rng) -> Cases:
         yield y, weights, means, variances, sigma
 
 
-@noisy_score.cases(edge=True, close=Close(rtol=1e-2, atol=0.05))  # float32 loses digits here
+def is_steep_far_out(got: Array, expected: Array, *_: object) -> bool:
+    """A hidden underflow gives 0. Another slip keeps the sign and the order of magnitude."""
+    far = np.abs(expected) > 30
+    ratios = got[far] / expected[far]
+    return bool(got.all() and np.all((ratios > 0.4) & (ratios < 2.5)))
+
+
+# float32 loses digits here.
+@noisy_score.cases(edge=True, close=Close(rtol=1e-2, atol=0.05), handled=is_steep_far_out)
 def far_points(rng: Rng) -> Cases:
     """`noisy_score` stays right far from every mean."""
     for distance in [150, 400]:
@@ -168,8 +176,8 @@ grader.ordering(
     "The steps of the proof are in a valid order.",
     steps={"F": "", "B": "", "H": "F", "A": "BH", "I": "", "D": "AI", "G": "D"},
     distractors={
-        "C": "The logarithm of an integral is not the integral of the logarithm.",
+        "C": "An average varies less than what it averages: look at the two histograms.",
         "E": "The noise is independent of x, but not of y: a large y suggests a large noise.",
-        "J": "The noise changes the density, and so its score: compare the two by hand.",
+        "J": "The error has mean 0 at every y, but its spread depends on y.",
     },
 )
