@@ -101,7 +101,7 @@ def own_noise(phi: Tensor, log_joint: Callable, x: Tensor, eps: Tensor) -> Tenso
 def draws_detached(phi: Tensor, log_joint: Callable, x: Tensor, eps: Tensor) -> Tensor:
     """The draws are cut off from `phi`, so the model has no say in the gradient.
 
-    This is the term that question 6 is about. Keep z a function of `phi`.
+    Keep z a function of `phi`.
     """
     guide = torch.distributions.Normal(phi[0] * x + phi[1], phi[2].exp())
     z = (guide.loc + guide.scale * eps).detach()

@@ -261,3 +261,11 @@ def amortised_loss_from_the_release_alone(phi, log_joint, x, eps):
         z = q.loc + q.scale * row
         total = total + (q.log_prob(z) - log_joint(x, z)).mean()
     return total / len(eps)
+
+
+@right_answer("ideal_guide")
+def with_the_earlier_answer(x, model):
+    m, s, t = model
+    variance = 1 / (s**-2 + t**-2)
+    mu, sigma = variance * (m / s**2 + x / t**2), variance**0.5
+    return mu, sigma, log_weights(np.array([mu]), x, model, mu, sigma)[0]  # noqa: F821

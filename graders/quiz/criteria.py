@@ -31,7 +31,7 @@ log_weights = grader.function("log_weights", guides.log_weights, Close(atol=1e-4
 
 @log_weights.cases()
 def weights(rng: Rng) -> Cases:
-    """`log_weights` is right under any guide, and constant under the posterior."""
+    """`log_weights` is right under any guide."""
     for draws in (3, 1, 20):
         x, mu, sigma = rng.normal(0, 2), rng.normal(), rng.uniform(0.3, 0.8)
         yield rng.normal(mu, sigma, draws), x, a_model(rng), mu, sigma
@@ -39,7 +39,12 @@ def weights(rng: Rng) -> Cases:
     yield rng.normal(size=5), x, model, *guides.ideal_guide(x, model)[:2]
 
 
-@log_weights.cases(edge=True)
+def is_not_floored(got: Array, expected: Array, *_: object) -> bool:
+    """A floor stops near −745. Another slip keeps the sign and the order of magnitude."""
+    return bool(np.all((got < -800) & (got / expected > 0.2) & (got / expected < 5)))
+
+
+@log_weights.cases(edge=True, handled=is_not_floored)
 def far_tails(rng: Rng) -> Cases:
     """`log_weights` stays right where the densities round to 0."""
     yield rng.normal(size=2), rng.uniform(150, 200), a_model(rng), rng.normal(), 1.5
@@ -48,7 +53,9 @@ def far_tails(rng: Rng) -> Cases:
 
 # ideal_guide
 
-ideal_guide = grader.function("ideal_guide", guides.ideal_guide, Close(atol=1e-5))
+ideal_guide = grader.function(
+    "ideal_guide", guides.ideal_guide, Close(atol=1e-5), uses=[log_weights]
+)
 
 
 @ideal_guide.cases()

@@ -47,17 +47,17 @@ def add_questions(grader: Grader) -> None:
     )
     ask(
         "new_weight",
-        "Question 2: the weight of a draw from a guide.",
+        "Question 2: what the weights need of a guide.",
         right="D",
-        because="The proposal has changed, and the target has not. With the prior as the guide, "
-        "this weight is the likelihood again.",
+        because="The weights correct how often each z is drawn, however poor the guide. They "
+        "cannot stand in for a region that is never drawn.",
         wrong={
-            "A": "A guide that sees x is thought to need no correction. It may even out the "
-            "weights, but unweighted draws stand for the guide itself.",
-            "B": "The prior is dropped from the weight. It no longer proposes, but it is still a "
-            "factor of the posterior.",
-            "C": "The likelihood is kept as the weight. That was right only because the prior "
-            "cancelled: these draws would stand for q(z | x) p(x | z).",
+            "A": "The weights are thought to correct only a small mismatch. A poor guide needs "
+            "more draws, but the estimates still converge.",
+            "B": "The guide is thought to need the data. The weights bring x in: likelihood "
+            "weighting draws from the prior, which ignores it.",
+            "C": "Light tails are thought to be safe. They make the rare weights huge, which can "
+            "give the estimates an infinite variance.",
         },
     )
     ask(
@@ -107,17 +107,17 @@ def add_questions(grader: Grader) -> None:
     )
     ask(
         "gradient_trouble",
-        "Question 6: what makes the gradient hard.",
+        "Question 6: the gradient for a discrete guide.",
         right="D",
-        because="The score-function estimator supplies that term. The reparameterised one avoids "
-        "it, by drawing noise whose law is free of φ.",
+        because="The score-function estimate differentiates only the probability of a draw. The "
+        "reparameterised one differentiates the draw, which stays still and then jumps.",
         wrong={
-            "A": "The ELBO is confused with its noisy estimate. The expectation is not random, "
-            "and for the usual guides it is smooth in φ.",
-            "B": "Every estimate is thought to be biased. The logarithm is inside the "
-            "expectation, so even one draw can give an unbiased gradient.",
-            "C": "The evidence is thought to depend on the guide. It does not, and the ELBO is "
-            "computed without it.",
+            "A": "Smooth probabilities are taken for smooth draws. At fixed noise, a discrete draw "
+            "has the derivative 0 almost everywhere, which misses its jumps.",
+            "B": "The ELBO is thought to jump as the draws do. It is a finite sum of terms that "
+            "are smooth in φ.",
+            "C": "Any function of noise is thought to be enough. It must be differentiable in φ, "
+            "and a function with finitely many values moves only in jumps.",
         },
     )
     ask(
