@@ -87,7 +87,7 @@ def noise_made_symmetric_by_averaging(labels, connections, rng):
 def with_k_means(adjacency):
     from sklearn.cluster import KMeans
 
-    return KMeans(2, n_init=1).fit_predict(eigsh(adjacency, k=2)[1])
+    return KMeans(2, n_init=1).fit_predict(eigsh(adjacency, k=2, which="LA")[1])
 
 
 @right_answer("spectral_labels")
@@ -292,3 +292,25 @@ def variational_em_from_the_release_alone(adjacency, labels, m_step, e_step, rou
             alpha, pi = m_step(adjacency, tau)
         tau = e_step(adjacency, tau, alpha, pi)
     return tau
+
+
+@wrong_answer("spectral_labels")
+def eigsh_without_which(adjacency):
+    return eigsh(adjacency, k=2)[1][:, 0] > 0
+
+
+@wrong_answer("spectral_labels")
+def k_means_on_eigsh_without_which(adjacency):
+    from sklearn.cluster import KMeans
+
+    return KMeans(2, n_init=1).fit_predict(eigsh(adjacency, k=2)[1])
+
+
+@wrong_answer("sample_graph")
+def with_a_generator_of_its_own(labels, connections, rng):
+    return from_noise(np.random.default_rng().random((len(labels),) * 2), labels, connections)
+
+
+@wrong_answer("sample_graph")
+def with_the_global_generator(labels, connections, rng):
+    return from_noise(np.random.rand(len(labels), len(labels)), labels, connections)

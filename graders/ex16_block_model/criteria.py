@@ -1,19 +1,27 @@
 """Block models near the detection threshold."""
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy import sparse
 
-from pgmlab.grading import Answer, Cases, Close, Grader, Problem, Rng, as_array, require
+from pgmlab.grading import (
+    Answer,
+    Cases,
+    Close,
+    Grader,
+    Problem,
+    Rng,
+    as_array,
+    require,
+    require_given_rng,
+)
 from reference import sbm
 from reference.arrays import Array, IntArray
-from reference.sbm import Adjacency
 
 from .random_graphs import (
     draw_graphs,
     require_communities,
     require_independent_edges,
+    require_ranking_by_value,
     require_simple,
     shuffled_labels,
     size_if_sparse,
@@ -63,17 +71,27 @@ sample_graph = grader.function("sample_graph", sbm.sample_graph)
 
 @sample_graph.check
 def law_of_the_graph(answer: Answer, rng: Rng) -> None:
-    """`sample_graph` draws a simple graph with independent edges of the right probabilities.
+    """`sample_graph` draws independent edges of the right probabilities, with the given `rng`.
 
     Bernstein's inequality gives each of fewer than 700 shares of independent trials a risk of
     1e-9: a right answer fails with probability below 1e-6.
     """
+    case = shuffled_labels(rng, [12, 8]), np.array([[0.3, 0.6], [0.6, 0.45]])
+    require_given_rng(lambda given: as_array(answer(*case, given), (20, 20)), rng)
+
     three_classes = [[0.7, 0.3, 0.1], [0.3, 0.55, 0.2], [0.1, 0.2, 0.4]]
     for sizes, rows in [([9, 14, 7], three_classes), ([12, 8], [[0.1, 0.6], [0.6, 0.25]])]:
         labels, connections = shuffled_labels(rng, sizes), np.array(rows)
         graphs = draw_graphs(answer, labels, connections, rng.spawn(1)[0], 150)
         require_simple(graphs)
         require_independent_edges(graphs, labels, connections)
+
+    labels, certain = shuffled_labels(rng, [2, 4, 1]), np.array([[1.0, 0, 1], [0, 1, 0], [1, 0, 0]])
+    graph = as_array(answer(labels, certain, rng.spawn(1)[0]), (7, 7))
+    require(
+        np.array_equal(graph, certain[labels][:, labels] * (1 - np.eye(7))),
+        "With probabilities of exactly 0 and 1, the graph is not the only possible one.",
+    )
 
 
 @sample_graph.check
@@ -112,29 +130,28 @@ def communities_found(answer: Answer, rng: Rng) -> None:
         adjacency = sbm.sample_graph(truth, np.array(connections), rng)
         require_communities(answer(adjacency), truth, adjacency)
 
+    # Most edges cross between two sides, which cut through both communities. The eigenvalues are
+    # near 39, 24, −21 and −36, so the second largest is only third by absolute value.
+    blocks = shuffled_labels(rng, [50] * 4)
+    chances = np.kron([[1, 0.25], [0.25, 1]], [[0.03, 0.6], [0.6, 0.03]])
+    adjacency = sbm.sample_graph(blocks, chances, rng)
+    found = answer(adjacency)
+    require_ranking_by_value(found, blocks % 2)
+    require_communities(found, blocks // 2, adjacency)
+
 
 # m_step
 
 m_step = grader.function("m_step", sbm.m_step, Close(atol=1e-5))
 
 
-def proportions_of(m_step: Callable, adjacency: Adjacency, tau: Array) -> Array:
-    proportions, _ = m_step(adjacency, tau)
-    return proportions
-
-
-def connections_of(m_step: Callable, adjacency: Adjacency, tau: Array) -> Array:
-    _, connections = m_step(adjacency, tau)
-    return connections
-
-
-@m_step.cases(via=proportions_of)
+@m_step.cases(part=0)
 def new_proportions(rng: Rng) -> Cases:
     """`m_step` returns the right class proportions."""
     return small_graphs(rng)
 
 
-@m_step.cases(via=connections_of)
+@m_step.cases(part=1)
 def new_connections(rng: Rng) -> Cases:
     """`m_step` returns the right connection probabilities."""
     return small_graphs(rng)

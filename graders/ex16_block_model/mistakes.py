@@ -152,6 +152,26 @@ def lowest_eigenvalues(adjacency: sparse.csr_array) -> np.ndarray:
 
 
 @spectral_labels.mistake
+def ranked_by_absolute_value(adjacency: sparse.csr_array) -> np.ndarray:
+    """A large negative eigenvalue is taken for one of the two largest.
+
+    `eigsh` ranks by absolute value unless `which` says otherwise, and so does an SVD.
+    """
+    values, vectors = np.linalg.eigh(adjacency.toarray())
+    return vectors[:, np.argsort(np.abs(values))[-2]] > 0
+
+
+@spectral_labels.mistake
+def split_at_the_median(adjacency: sparse.csr_array) -> np.ndarray:
+    """The second eigenvector is cut into two equal halves.
+
+    The communities may have different sizes, so the median is not the place to cut.
+    """
+    second = eigenvectors(adjacency)[:, -2]
+    return second > np.median(second)
+
+
+@spectral_labels.mistake
 def not_rounded(adjacency: sparse.csr_array) -> Array:
     """The result holds real numbers, not labels.
 

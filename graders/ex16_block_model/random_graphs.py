@@ -77,13 +77,33 @@ def require_communities(value: object, truth: IntArray, adjacency: sparse.csr_ar
     rule_out(groups == 1, "All the nodes have one label")
     require(groups == 2, f"Expected two different labels, got {groups}.")
     split = labels == labels[0]
-    agreement = max(np.mean(split == truth), np.mean(split != truth))
-    if agreement < 0.93:
+    placed = agreement(split, truth)
+    if placed < 0.93:
         vectors = np.linalg.eigh(adjacency.toarray())[1]
-        follows = np.corrcoef(split, vectors[:, [0, 1, -1]].T)[0, 1:] ** 2
-        rule_out(follows[2] > 0.3, "The split follows the first eigenvector")
-        rule_out(follows[:2].sum() > 0.3, "The split follows the two lowest eigenvectors")
-    require_within(agreement, 1, 0.07, "The share of nodes placed in their own community")
+        if is_a_cut(split, vectors[:, -2]):
+            rule_out(abs(split.mean() - 0.5) < 0.01, "The two groups are forced to be equal")
+        else:
+            rule_out(is_a_cut(split, vectors[:, -1]), "The split follows the first eigenvector")
+            follows = np.corrcoef(split, vectors[:, :2].T)[0, 1:] ** 2
+            rule_out(follows.sum() > 0.3, "The split follows the two lowest eigenvectors")
+    require_within(placed, 1, 0.07, "The share of nodes placed in their own community")
+
+
+def require_ranking_by_value(value: object, sides: IntArray) -> None:
+    """`sides` is the split that belongs to a large negative eigenvalue."""
+    labels = as_array(value, sides.shape)
+    rule_out(
+        agreement(labels == labels[0], sides) > 0.93, "The split follows a negative eigenvalue"
+    )
+
+
+def agreement(split: np.ndarray, truth: IntArray) -> float:
+    return float(max(np.mean(split == truth), np.mean(split != truth)))
+
+
+def is_a_cut(split: np.ndarray, vector: Array) -> bool:
+    """Whether some threshold on the vector gives this split."""
+    return np.count_nonzero(np.diff(split[np.argsort(vector)])) == 1
 
 
 def shuffled_labels(rng: Rng, sizes: list[int]) -> IntArray:
