@@ -45,11 +45,6 @@ def probabilities_clipped(w, x, y, penalty):
 
 
 @wrong_answer("objective")
-def exponential_overflows(w, x, y, penalty):
-    return np.sum(y * (x @ w) - np.log1p(np.exp(x @ w))) - penalty * w @ w / 2
-
-
-@wrong_answer("objective")
 def labels_taken_as_signs(w, x, y, penalty):
     return log_expit(y * (x @ w)).sum() - penalty * w @ w / 2
 

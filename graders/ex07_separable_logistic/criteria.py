@@ -65,7 +65,12 @@ def penalised_likelihood(rng: Rng) -> Cases:
     return datasets(rng)
 
 
-@objective.cases(edge=True)
+def is_roughly_right(got: Array, expected: Array, *_: object) -> bool:
+    """Clipped probabilities give a result that is many times too small."""
+    return bool(np.allclose(got, expected, rtol=0.5))
+
+
+@objective.cases(edge=True, handled=is_roughly_right)
 def large_weights(rng: Rng) -> Cases:
     """`objective` stays right where the probabilities round to 0 or 1."""
     for size, penalty in [(60, 0.0), (2000, 0.0), (2000, 1e-3)]:
@@ -119,6 +124,8 @@ def stopping_rule(rng: Rng) -> Cases:
         (2, 0.5, 3, 10),
         (1, 0.5, 1, 10),
         (3, 0.9, 12, 7),  # stopped by the limit
+        (2, 0.5, 4, 1),
+        (2, 0.7, 4, 4),  # both rules stop it at the same step
         (5, -0.8, 14, 50),  # slow enough for another norm to stop at another step
     ]:
         start, first_step = rng.normal(0, 3, features), rng.uniform(0.7, 1, features)
@@ -131,19 +138,19 @@ def stopping_rule(rng: Rng) -> Cases:
 
 grader.ordering(
     "no_maximiser_order",
-    "The steps of the proof that there is no maximiser are in a valid order.",
+    "The steps of the proof about contradictory labels are in a valid order.",
     steps={"E": "", "C": "", "F": "C", "B": "EF"},
     distractors={
-        "A": "The likelihood is a product of probabilities. The weights diverge, but it does not.",
-        "D": "The log-likelihood is concave on any data. That does not give it a maximum.",
+        "A": "No weights put one input on both sides of the boundary.",
+        "D": "A pair's likelihood p(1 − p) falls as p moves away from ½.",
     },
 )
 grader.ordering(
     "unique_maximiser_order",
-    "The steps of the proof that the penalty gives one maximiser are in a valid order.",
+    "The steps of the proof that the penalty limits confidence are in a valid order.",
     steps={"G": "", "B": "G", "E": "B", "H": "", "A": "H", "D": "EA"},
     distractors={
-        "C": "Strict concavity gives at most one maximiser, not at least one: think of −exp(−w).",
-        "F": "The log-likelihood itself is continuous and bounded above, and has no maximiser.",
+        "C": "It is the gradient of J that vanishes at its maximiser, with the penalty's term.",
+        "F": "The terms of the gradient point in different directions, and are shorter than that.",
     },
 )

@@ -128,6 +128,15 @@ def probabilities_round_off(w: Array, x: Array, y: IntArray, penalty: float) -> 
     return np.sum(y * np.log(p) + (1 - y) * np.log(1 - p)) - penalty * (w @ w) / 2
 
 
+@objective.mistake
+def exponential_overflows(w: Array, x: Array, y: IntArray, penalty: float) -> float:
+    """An exponential overflows before its logarithm is taken.
+
+    Beyond 709, `np.exp` is infinite. `np.logaddexp` never forms it.
+    """
+    return np.sum(y * (x @ w) - np.log1p(np.exp(x @ w))) - penalty * (w @ w) / 2
+
+
 # newton_step
 
 
