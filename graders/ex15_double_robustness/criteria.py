@@ -71,7 +71,7 @@ def study(rng: Rng, w: IntArray, propensity: Array) -> tuple[Array, IntArray, Ar
 @aipw_scores.cases()
 def unit_scores(rng: Rng) -> Cases:
     """`aipw_scores` returns the right score for every unit."""
-    for controls, treated in [(1, 2), (5, 2), (9, 21), (400, 150)]:
+    for controls, treated in [(1, 2), (5, 2), (9, 21), (400, 150), (0, 3), (2, 0)]:
         w = rng.permutation([0] * controls + [1] * treated)
         yield study(rng, w, rng.uniform(0.1, 0.9, len(w)))
 
@@ -124,8 +124,9 @@ grader.ordering(
     "The steps of the proof are in a valid order.",
     steps={"E": "", "B": "", "G": "", "A": "EBG", "D": "A"},
     distractors={
-        "C": "Treatment is independent of the potential outcomes only given X. Without that "
-        "condition, the plain difference of the two groups' means would be unbiased.",
-        "F": "The outcome models are 0 here, so the residual is Y itself. Its mean is not 0.",
+        "C": "The policy and the effect both depend on X. A good policy treats where the effect "
+        "is high, and gains more than that product.",
+        "F": "The units whose treatment agreed with the policy are not a random sample: the "
+        "treatment depends on X.",
     },
 )
