@@ -83,7 +83,12 @@ def any_two_gaussians(rng: Rng) -> Cases:
     yield rng.uniform(-2, 3, 5), -0.5, 2.0, 1.5, 2.0
 
 
-@discriminator.cases(edge=True, close=Close(rtol=5e-3, atol=1e-4))  # float32 loses digits here
+def picks_the_winner_far_out(got: Array, expected: Array, x: Array, *_: float) -> bool:
+    return bool(np.all(np.abs(got - expected)[np.abs(x) > 100] < 0.01))
+
+
+# float32 loses digits here.
+@discriminator.cases(edge=True, close=Close(rtol=5e-3, atol=1e-4), handled=picks_the_winner_far_out)
 def far_points(rng: Rng) -> Cases:
     """`optimal_discriminator` stays right far from both means."""
     yield np.array([-200, 0, 1, 150]) + rng.uniform(-0.5, 0.5, 4), 1.0, 0.6, -0.5, 2.5
@@ -117,7 +122,7 @@ def any_discriminator(rng: Rng) -> Cases:
 
 # jensen_shannon
 
-jensen_shannon = grader.function("jensen_shannon", gan.jensen_shannon, INTEGRAL)
+jensen_shannon = grader.function("jensen_shannon", gan.jensen_shannon, INTEGRAL, uses=[game_value])
 
 
 @jensen_shannon.cases()
@@ -127,15 +132,15 @@ def divergence(rng: Rng) -> Cases:
         yield two_densities(rng, points, scale)
 
 
+def bump(x: Array, centre: float, width: float) -> Array:
+    shape = np.maximum(1 - ((x - centre) / width) ** 2, 0) ** 3  # smooth, so all rules agree
+    return shape / (shape.sum() * (x[1] - x[0]))
+
+
 @jensen_shannon.cases(edge=True)
 def zero_densities(rng: Rng) -> Cases:
     """`jensen_shannon` stays right where one density is zero, or both are."""
-    x, dx = np.linspace(-6, 6, 401, retstep=True)
-
-    def bump(centre: float, width: float) -> Array:
-        shape = np.maximum(1 - ((x - centre) / width) ** 2, 0) ** 3  # smooth, so all rules agree
-        return shape / (shape.sum() * dx)
-
-    for gap in [1.5, 5]:
-        start = rng.uniform(-3, -2)
-        yield bump(start, rng.uniform(1, 1.5)), bump(start + gap, rng.uniform(1.8, 2.4)), float(dx)
+    for reach, points, gap in [(4.5, 121, 1.5), (6, 401, 1.5), (6, 401, 5)]:
+        x, dx = np.linspace(-reach, reach, points, retstep=True)
+        start, narrow, wide = rng.uniform([-2.9, 1, 1.8], [-2, 1.5, 2.4])
+        yield bump(x, start, narrow), bump(x, start + gap, wide), float(dx)
