@@ -74,27 +74,13 @@ def increasing_splits(rng: Rng) -> Cases:
     yield split(rng, 8, [0, 2, 3, 5, 6])
 
 
-def mean_of(
-    condition: Callable, mean: Array, cov: Array, observed: IntArray, values: Array
-) -> Array:
-    new_mean, _ = condition(mean, cov, observed, values)
-    return new_mean
-
-
-def cov_of(
-    condition: Callable, mean: Array, cov: Array, observed: IntArray, values: Array
-) -> Array:
-    _, new_cov = condition(mean, cov, observed, values)
-    return new_cov
-
-
-@condition.cases(via=mean_of)
+@condition.cases(part=0)
 def conditional_mean(rng: Rng) -> Cases:
     """`condition` returns the right mean, for any split."""
     return increasing_splits(rng)
 
 
-@condition.cases(via=cov_of)
+@condition.cases(part=1)
 def conditional_cov(rng: Rng) -> Cases:
     """`condition` returns the right covariance, for any split."""
     return increasing_splits(rng)
