@@ -146,7 +146,7 @@ grader.ordering(
     "The steps of the proof are in a valid order.",
     steps={"F": "", "B": "F", "D": "", "A": "D", "E": "AB"},
     distractors={
-        "C": "z is a function of ε, so the two are far from independent.",
-        "G": "The mean of a square exceeds the square of the mean, by the variance.",
+        "C": "The mean of an exponential exceeds the exponential of the mean.",
+        "G": "The spread of z raises the mean of its exponential, so σ must appear.",
     },
 )

@@ -189,6 +189,15 @@ def coordinates_averaged(mean_q: Array, std_q: Array, mean_p: Array, std_p: Arra
     return divergences.gaussian_kl(mean_q, std_q, mean_p, std_p) / len(mean_q)
 
 
+@gaussian_kl.mistake
+def coordinates_not_summed(mean_q: Array, std_q: Array, mean_p: Array, std_p: Array) -> Array:
+    """There is one result for each coordinate.
+
+    The divergence of the whole law is a single number.
+    """
+    return np.vectorize(scalar_kl)(mean_q, std_q, mean_p, std_p)
+
+
 # pathwise_estimates
 
 
@@ -297,3 +306,14 @@ def score_function(f: Callable, mu: Tensor, sigma: Tensor, eps: Tensor) -> Pair:
     """
     values = f(mu + sigma * eps)[:, None]
     return (values * eps / sigma).mean(dim=0), (values * (eps**2 - 1) / sigma).mean(dim=0)
+
+
+@autograd_gradient.mistake
+def gradient_not_zeroed(f: Callable, mu: Tensor, sigma: Tensor, eps: Tensor) -> Pair:
+    """Each row's gradient also holds those of the rows before it.
+
+    `backward` adds to `.grad`. Clear it between rows, or read it only once, at the end.
+    """
+    by_row = [gradients.autograd_gradient(f, mu, sigma, row[None]) for row in eps]
+    in_mu, in_sigma = np.cumsum(by_row, axis=0).mean(axis=0)
+    return in_mu, in_sigma
