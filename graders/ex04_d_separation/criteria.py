@@ -1,10 +1,7 @@
 """d-separation."""
 
 import itertools
-import sys
 from collections.abc import Callable, Iterator
-from types import FrameType
-from typing import Any
 
 import networkx as nx
 
@@ -17,7 +14,9 @@ grader = Grader(__file__)
 Statement = tuple[str, str, str]
 Rule = Callable[[nx.DiGraph, str, str, set[str]], bool]
 
-d_separated = grader.function("d_separated", graphs.d_separated)
+d_separated = grader.function(
+    "d_separated", graphs.d_separated, forbid=["networkx.algorithms.d_separation"]
+)
 
 
 # Wrong rules. Each one changes which inner nodes block a path.
@@ -156,28 +155,11 @@ def letters(text: str) -> str:
     return "".join(filter(str.isalpha, text))
 
 
-def own_verdicts(rule: Rule, nodes: str, edges: str, statements: str) -> list[bool]:
-    """Watches what runs, not what is written, so that no alias or import style matters."""
+def as_written(rule: Rule, nodes: str, edges: str, statements: str) -> list[bool]:
+    """The verdicts on a case from `as_case`."""
     arrows = [letters(edge) for edge in edges.split(",")]
     asked = [(text[0], text[1], text[2:]) for text in map(letters, statements.split(";"))]
-    borrowed = []
-
-    def watch(frame: FrameType, event: str, argument: Any) -> None:
-        if (
-            event == "call"
-            and frame.f_globals.get("__name__") == "networkx.algorithms.d_separation"
-        ):
-            borrowed.append(frame.f_code.co_name)
-
-    earlier = sys.getprofile()
-    sys.setprofile(watch)
-    try:
-        found = verdicts(rule, letters(nodes), arrows, asked)
-    finally:
-        sys.setprofile(earlier)
-    if borrowed:
-        raise RuntimeError(f"networkx's own `{borrowed[0]}` was called, which earns nothing here")
-    return found
+    return verdicts(rule, letters(nodes), arrows, asked)
 
 
 def relabelled(rng: Rng, edges: str, statements: str) -> tuple[str, list[str], list[Statement]]:
@@ -215,7 +197,7 @@ TRAPS = [
 ]
 
 
-@d_separated.cases(via=own_verdicts)
+@d_separated.cases(via=as_written)
 def random_dags(rng: Rng) -> Cases:
     """`d_separated` is right on any connected DAG, and is your own work."""
     yield from from_both_ends(rng, TRAPS)
@@ -225,7 +207,7 @@ def random_dags(rng: Rng) -> Cases:
         yield as_case(nodes, edges, [random_statement(rng, nodes) for _ in range(7)])
 
 
-@d_separated.cases(via=own_verdicts, edge=True)
+@d_separated.cases(via=as_written, edge=True)
 def no_path_or_one_edge(rng: Rng) -> Cases:
     """`d_separated` is right when no path joins the two nodes, and when an edge does."""
     return from_both_ends(rng, [("ab", "ab| ac| ac|b cd| ab|c"), ("ab cd de", "ac| ae|bd cd|ae")])
