@@ -11,6 +11,7 @@ from reference.arrays import Array, IntArray
 
 grader = Grader(__file__)
 RELATIVELY = Close(rtol=2e-4, atol=0)  # the variables shrink geometrically
+LIBRARIES = ["hmmlearn", "pgmpy"]
 Model = tuple[Array, Array, Array, IntArray]
 
 
@@ -30,7 +31,7 @@ def short_models(rng: Rng) -> list[Model]:
 
 # forward
 
-forward = grader.function("forward", hmm.forward, RELATIVELY)
+forward = grader.function("forward", hmm.forward, RELATIVELY, forbid=LIBRARIES)
 
 
 @forward.cases()
@@ -47,7 +48,7 @@ def forward_one_step(rng: Rng) -> Cases:
 
 # backward
 
-backward = grader.function("backward", hmm.backward, RELATIVELY)
+backward = grader.function("backward", hmm.backward, RELATIVELY, forbid=LIBRARIES)
 
 
 @backward.cases()
@@ -76,7 +77,9 @@ def smoothing(rng: Rng) -> Cases:
 
 # log_likelihood
 
-log_likelihood = grader.function("log_likelihood", hmm.log_likelihood, Close(atol=1e-4))
+log_likelihood = grader.function(
+    "log_likelihood", hmm.log_likelihood, Close(atol=1e-4), forbid=LIBRARIES, uses=[forward]
+)
 
 
 @log_likelihood.cases()

@@ -36,7 +36,7 @@ forward.mistake(initial_left_out)
 def uniform_start(initial: Array, transition: Array, emission: Array, obs: IntArray) -> Array:
     """Every first state is taken to be equally likely.
 
-    That holds in the self-check only. Use the initial law that you are given.
+    Use the initial law that you are given.
     """
     return hmm.forward(np.ones_like(initial) / len(initial), transition, emission, obs)
 
