@@ -211,3 +211,8 @@ def mean_abs_magnetisation_loop_from_the_release_alone(states, burn_in):
 @right_answer("mean_abs_magnetisation")
 def mean_abs_magnetisation_counts_from_the_release_alone(states, burn_in):
     return np.abs(2 * (states > 0).mean((1, 2)) - 1)[burn_in:].mean()
+
+
+@wrong_answer("gibbs_sweep")
+def with_a_generator_of_its_own(spins, beta, rng):
+    return redraw(spins, beta, np.random.default_rng(), range(spins.size))

@@ -9,6 +9,8 @@ from pgmlab.grading import (
     Problem,
     Rng,
     Wrong,
+    as_array,
+    require_given_rng,
     require_within,
 )
 from reference import ising
@@ -58,7 +60,7 @@ gibbs_sweep = grader.function("gibbs_sweep", ising.gibbs_sweep)
 
 @gibbs_sweep.check
 def keeps_the_law(answer: Answer, rng: Rng) -> None:
-    """`gibbs_sweep` is random, and keeps the Ising law of a 4 × 4 torus.
+    """`gibbs_sweep` draws from the given `rng`, and keeps the Ising law of a 4 × 4 torus.
 
     Exact, independent draws are swept once, so under any valid scan they stay exact and
     independent. Bernstein's inequality with enumerated variances gives each of the 2 × 38 + 2
@@ -71,6 +73,8 @@ def keeps_the_law(answer: Answer, rng: Rng) -> None:
         require_right_limit(answer, rng)  # only to name the mistake
         raise
     require_walls_to_hold(answer, rng)
+    start = rng.choice([-1, 1], (6, 6))
+    require_given_rng(lambda given: as_array(answer(start, 0.1, given), (6, 6)), rng)
 
 
 @gibbs_sweep.check
@@ -141,9 +145,7 @@ grader.ordering(
     "The steps of the proof are in a valid order.",
     steps={"E": "", "B": "E", "G": "", "A": "BG", "F": "A", "C": "F"},
     distractors={
-        "D": "Two black sites are correlated, through the white sites between them. They are "
-        "independent only once the white spins are given.",
-        "H": "Each conditional is right only while the neighbours stay as they are. Redrawing "
-        "neighbours together changes the law.",
+        "D": "An update favours the value that agrees with the neighbours, so it is not symmetric.",
+        "H": "K adds up to 1 over where the update ends, not over where it starts.",
     },
 )
