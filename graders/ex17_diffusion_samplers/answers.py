@@ -42,11 +42,6 @@ def own_noise_drawn(score, x0, sigma, noise):
 
 
 @wrong_answer("dsm_loss")
-def weights_broadcast_against_rows(score, x0, sigma, noise):
-    return (sigma**2 * ((score(x0 + sigma * noise, sigma) + noise / sigma) ** 2).sum(1)).mean()
-
-
-@wrong_answer("dsm_loss")
 def one_factor_detached(score, x0, sigma, noise):
     error = sigma * score(x0 + sigma * noise, sigma) + noise
     return (error * error.detach()).sum(1).mean()
@@ -239,3 +234,10 @@ def summarise_from_the_release_alone(x, centres):
     radii = x.norm(dim=1)
     nearest = torch.cdist(x, centres).argmin(dim=1).tolist()
     return radii.mean().item(), radii.std().item(), [nearest.count(k) for k in range(len(centres))]
+
+
+@wrong_answer("summarise")
+def empty_modes_put_last(x, centres):
+    _, counts = torch.cdist(x, centres).argmin(dim=1).unique(return_counts=True)
+    padded = torch.nn.functional.pad(counts, (0, len(centres) - len(counts)))
+    return x.norm(dim=1).mean(), x.norm(dim=1).std(), padded

@@ -73,13 +73,3 @@ def displacement(sampler: Callable, x: Array, sigmas: Array, mean: Array, varian
     end = torch.as_tensor(end)
     # Any other shape goes back as it is, where subtracting would broadcast it.
     return end - torch.tensor(x) if end.shape == x.shape else end
-
-
-def radius_of(summarise: Callable, x: Array, centres: Array) -> tuple[Any, Any]:
-    mean, deviation, _ = summarise(*tensors(x, centres))
-    return mean, deviation
-
-
-def counts_of(summarise: Callable, x: Array, centres: Array) -> Any:
-    _, _, counts = summarise(*tensors(x, centres))
-    return counts

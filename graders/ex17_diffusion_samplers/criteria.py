@@ -80,7 +80,7 @@ def loss_value(rng: Rng) -> Cases:
         yield batch(rng, n, d)
 
 
-@dsm_loss.check
+@dsm_loss.check(random=False)
 def loss_gradient(answer: Answer, rng: Rng) -> None:
     """The gradient of `dsm_loss` flows back to the network's weights.
 
@@ -162,25 +162,26 @@ def flow_map(rng: Rng) -> Cases:
 
 # summarise
 
-summarise = grader.function("summarise", diffusion.summarise)
+summarise = grader.function("summarise", diffusion.summarise, tensors=True)
 
 
 def clouds(rng: Rng) -> Cases:
-    for n, modes, d in [(1200, 3, 2), (1500, 5, 3), (2000, 8, 2)]:
+    # The first is short enough for a self-check, and long enough for n and n − 1 to agree.
+    for n, modes, d, missed in [(160, 3, 2, -1), (1500, 5, 3, 1), (300, 4, 1, 0), (2000, 8, 2, -1)]:
         centres = rng.normal(1, 2, (modes, d))
-        x = rng.normal(centres[rng.integers(modes, size=n)], 0.8)
-        centres[-1] += 30  # a mode that the sampler has missed
+        x = rng.normal(centres[rng.integers(modes, size=n)], 0.8).round(2)
+        centres[missed] += 30  # a mode that the sampler has missed
         gaps = np.sort(np.linalg.norm(x[:, None] - centres, axis=2), axis=1)
         yield x[gaps[:, 1] - gaps[:, 0] > 1e-3], centres  # no ties, even in float32
 
 
-@summarise.cases(via=calls.radius_of, close=Close(rtol=5e-3))  # either divisor, n or n − 1
+@summarise.cases(part=(0, 1), close=Close(rtol=5e-3))  # either divisor, n or n − 1
 def radius_statistics(rng: Rng) -> Cases:
     """`summarise` returns the mean and the standard deviation of the radius."""
     return clouds(rng)
 
 
-@summarise.cases(via=calls.counts_of)
+@summarise.cases(part=2)
 def mode_counts(rng: Rng) -> Cases:
     """`summarise` counts the samples nearest to each centre, even where there are none."""
     return clouds(rng)

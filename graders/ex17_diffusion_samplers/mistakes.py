@@ -125,6 +125,16 @@ def clean_points_scored(score: Score, x0: Tensor, sigma: Tensor, noise: Tensor) 
     return diffusion.dsm_loss(lambda x, level: score(x0, level), x0, sigma, noise)
 
 
+@dsm_loss.mistake
+def weights_broadcast(score: Score, x0: Tensor, sigma: Tensor, noise: Tensor) -> Tensor:
+    """Every row's error is multiplied by every row's weight.
+
+    Shape (n, 1) times shape (n,) broadcasts to (n, n). Give the two the same shape.
+    """
+    errors = (score(x0 + sigma * noise, sigma) + noise / sigma).square().sum(dim=1)
+    return (sigma**2 * errors).mean()
+
+
 # reverse_sde
 
 
@@ -275,3 +285,13 @@ def shares_returned(x: Tensor, centres: Tensor) -> tuple:
     """
     mean, deviation, counts = diffusion.summarise(x, centres)
     return mean, deviation, counts / len(x)
+
+
+@summarise.mistake
+def only_modes_that_occur(x: Tensor, centres: Tensor) -> tuple:
+    """Only the centres that have samples are counted.
+
+    `unique` knows nothing of the others. Each of them must appear in its place, as 0.
+    """
+    mean, deviation, counts = diffusion.summarise(x, centres)
+    return mean, deviation, counts[counts > 0]
