@@ -137,6 +137,19 @@ def from_random_tables(x, states, rng):
     return gaussian_hmm.baum_welch(x, max(early, key=lambda m: gaussian_hmm.log_likelihood(x, m)))
 
 
+def by_hard_em(x, states):
+    """Each point counts for one state only: the one on Viterbi's path."""
+    model, before = from_quantiles(x, states, 0), None
+    for _ in range(30):
+        path = gaussian_hmm.viterbi(x, model)
+        if np.array_equal(path, before):
+            break
+        members, before = np.eye(states)[path] + 1e-6, path
+        members /= members.sum(axis=1, keepdims=True)
+        model = gaussian_hmm.m_step(x, members, members[:-1].T @ members[1:], x.var() / 1000)
+    return model
+
+
 def with_a_spike(x, states):
     """The last state sits on the first point, with a density as high as a float allows."""
     model = gaussian_hmm.start_at(x, np.append(np.full(states - 1, x.mean()), x[0]))
@@ -188,6 +201,11 @@ def the_start_itself(x, states, rng):
 
 
 @wrong_answer("fit_hmm")
+def hard_em(x, states, rng):
+    return by_hard_em(x, states)
+
+
+@wrong_answer("fit_hmm")
 def time_ignored(x, states, rng):
     return from_a_mixture(x, states, rng)
 
@@ -219,7 +237,7 @@ def labels_reversed_in_a_list(x, k, rng):
     return (k - 1 - gaussian_hmm.viterbi(x, from_quantiles(x, k))).tolist()
 
 
-@right_answer("decode")
+@wrong_answer("decode")
 def best_state_of_each_posterior(x, states, rng):
     model = from_quantiles(x, states)
     return hmm.forward_backward(*model[:2], gaussian_hmm.log_densities(x, model)).gamma.argmax(1)
@@ -250,6 +268,19 @@ def a_moving_median(x, states, rng):
     from scipy.ndimage import median_filter
 
     return np.abs(median_filter(x, 5)[:, None] - from_quantiles(x, states, 5).means).argmin(axis=1)
+
+
+@wrong_answer("decode")
+def k_means_on_a_smoothed_series(x, states, rng):
+    from scipy.cluster.vq import kmeans2
+    from scipy.ndimage import gaussian_filter1d
+
+    # Two regimes of one mean differ in how far they stray from it.
+    values, width = (np.sqrt(np.abs(x - x.mean())), 3) if states == 2 else (x, 1.5)
+    smooth = gaussian_filter1d(values, width)
+    return kmeans2(smooth, np.quantile(smooth, (np.arange(states) + 0.5) / states), minit="matrix")[
+        1
+    ]
 
 
 @wrong_answer("decode")
@@ -296,6 +327,11 @@ def four_is_a_copy_of_three(x, most_states, rng):
 @wrong_answer("fit_sizes")
 def starts_without_em(x, most_states, rng):
     return [from_quantiles(x, states, 0) for states in range(1, most_states + 1)]
+
+
+@wrong_answer("fit_sizes")
+def hard_em_for_each_size(x, most_states, rng):
+    return [by_hard_em(x, states) for states in range(1, most_states + 1)]
 
 
 @wrong_answer("fit_sizes")

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from graders.shared.hmm_libraries import unaided
-from pgmlab.grading import Answer, Cases, Close, Grader, Rng
+from pgmlab.grading import Answer, Cases, Close, Grader, Rng, require
 from reference import gaussian_hmm, hmm
 from reference.arrays import Array, IntArray
 from reference.gaussian_hmm import Model
 
-from . import milestones
+from . import method, milestones
 
 grader = Grader(__file__)
 
@@ -105,7 +105,7 @@ fit_hmm = grader.function("fit_hmm", gaussian_hmm.fit)
 
 @fit_hmm.check
 def as_likely_as_the_truth(answer: Answer, rng: Rng) -> None:
-    """`fit_hmm` finds a model at least as likely as the true one, on 6 of 10 series.
+    """`fit_hmm` finds a model at least as likely as the true one, at which Baum–Welch settles.
 
     No bound. The model solution failed under 0 of 30 seeds, and missed 1 series of 181. Random
     starts with no taste for staying failed under 0 of 10, and missed 8 series of 68.
@@ -117,6 +117,7 @@ def as_likely_as_the_truth(answer: Answer, rng: Rng) -> None:
         fitted = milestones.ask(answer, series.x, regimes, rng)
         likelihood = milestones.likelihood_of(fitted, regimes, series.x)
         tally.record(milestones.shortfall(likelihood, series))
+    method.require_settled(lambda x: milestones.ask(answer, x, 2, rng), rng)
 
 
 def decoded(x: Array, states: int, rng: Rng) -> IntArray:
@@ -126,14 +127,20 @@ def decoded(x: Array, states: int, rng: Rng) -> IntArray:
 decode = grader.function("decode", decoded)
 
 
+def require_decoding(answer: Answer, rng: Rng, many: list[milestones.Drawn]) -> None:
+    paths = [milestones.path_of(answer, series, rng) for series in many]
+    milestones.require_gain(paths, many, 0.85)
+    method.require_most_probable(paths, many)
+
+
 @decode.check
 def beats_the_mixture(answer: Answer, rng: Rng) -> None:
-    """`decode` gains most of what time can add to a mixture's accuracy, on three regimes.
+    """`decode` finds Viterbi's path, with most of what time adds to accuracy, on three regimes.
 
     No bound. The model solution failed under 0 of 12 seeds, where its least share was 0.97.
     Viterbi without backtracking gains about 0.78, and a moving median about 0.73.
     """
-    milestones.require_gain(answer, rng, [milestones.levels(rng, 3) for _ in range(21)], 0.85)
+    require_decoding(answer, rng, [milestones.levels(rng, 3) for _ in range(21)])
 
 
 @decode.check
@@ -142,7 +149,7 @@ def calm_and_storm(answer: Answer, rng: Rng) -> None:
 
     No bound. The model solution failed under 0 of 15 seeds, where its least share was 0.98.
     """
-    milestones.require_gain(answer, rng, [milestones.calm_and_storm(rng) for _ in range(15)], 0.85)
+    require_decoding(answer, rng, [milestones.calm_and_storm(rng) for _ in range(15)])
 
 
 def fitted_sizes(x: Array, most_states: int, rng: Rng) -> list[Model]:
@@ -159,9 +166,16 @@ def bic_finds_the_regimes(answer: Answer, rng: Rng) -> None:
     No bound. The model solution failed under 0 of 8 seeds. It missed 0 of 24 series with 2
     regimes, 0 of 88 with 3, and 4 of 28 with 4.
     """
+
+    def second_fit(x: Array) -> Any:
+        fits = milestones.ask(answer, x, 2, rng)
+        require(isinstance(fits, list) and len(fits) == 2, "Expected a list of 2 models.")
+        return fits[1]
+
     for regimes, needed, out_of in [(2, 3, 12), (4, 3, 12), (3, 11, 20)]:
         tally = milestones.Tally(needed, out_of, f"With {regimes} regimes, BIC chose a good fit")
         while tally.is_open:
             series = milestones.levels(rng, regimes)
             fits = milestones.ask(answer, series.x, 4, rng)
             tally.record(milestones.fault_of_bic(fits, series, 4))
+    method.require_settled(second_fit, rng)

@@ -11,6 +11,7 @@ from reference.arrays import Array, IntArray
 from reference.gaussian_hmm import Model
 
 STEPS = 400
+NO_MODEL = "a fit holds NaN, a negative probability or variance, or a law whose sum is not 1"
 
 
 class Drawn(NamedTuple):
@@ -43,13 +44,18 @@ def calm_and_storm(rng: Rng) -> Drawn:
     return draw(rng, np.zeros(2), np.array([1, rng.uniform(3, 4)]), rng.uniform(0.95, 0.98, 2))
 
 
+def brief_regimes(rng: Rng) -> Drawn:
+    """Two regimes that overlap and do not last, so that many points could belong to either."""
+    return draw(rng, np.array([0, rng.uniform(1.5, 1.8)]), np.ones(2), rng.uniform(0.7, 0.8, 2))
+
+
 def ask(answer: Answer, x: Array, states: int, rng: Rng) -> Any:
     """The student's generator is a new one, so that it tells nothing of the series."""
     return answer.via(unaided, x, states, np.random.default_rng(rng.integers(2**32)))
 
 
-def likelihood_of(fitted: Any, states: int, x: Array) -> float:
-    """Of a student's model. It is −∞ for numbers that are no model, as when a run ends in NaN.
+def model_of(fitted: Any, states: int, x: Array) -> Model | None:
+    """A student's model, or None for numbers that are no model, as when a run ends in NaN.
 
     Variances are raised to the floor, or a spike on one point could buy any likelihood.
     """
@@ -62,31 +68,40 @@ def likelihood_of(fitted: Any, states: int, x: Array) -> float:
     initial, transition, means, variances = parts
     laws = np.vstack([initial, transition])
     if not all(np.isfinite(part).all() for part in parts) or min(laws.min(), variances.min()) < 0:
-        return -np.inf
+        return None
     if np.abs(laws.sum(axis=1) - 1).max() > 1e-3:
-        return -np.inf
+        return None
     rows, floored = hmm.normalise_rows(laws), np.maximum(variances, gaussian_hmm.FLOOR * x.var())
-    return gaussian_hmm.log_likelihood(x, Model(rows[0], rows[1:], means, floored))
+    return Model(rows[0], rows[1:], means, floored)
+
+
+def likelihood_of(fitted: Any, states: int, x: Array) -> float:
+    model = model_of(fitted, states, x)
+    return gaussian_hmm.log_likelihood(x, model) if model else -np.inf
 
 
 def shortfall(likelihood: float, series: Drawn) -> str:
     """Empty for a fit that is as likely as the truth, which the maximum always is."""
     needed = gaussian_hmm.log_likelihood(series.x, series.truth)
     if likelihood == -np.inf:
-        return "a fit holds NaN, a negative probability or variance, or a law whose sum is not 1"
+        return NO_MODEL
     if likelihood < needed:
         return f"a fit has the log-likelihood {likelihood:.1f}, and the true model {needed:.1f}"
     return ""
 
 
-def gain_of_time(labels: Any, series: Drawn) -> Array:
+def path_of(answer: Answer, series: Drawn, rng: Rng) -> IntArray:
+    regimes = len(series.truth.means)
+    found = as_array(ask(answer, series.x, regimes, rng), series.x.shape)
+    require(np.isin(found, range(regimes)).all(), f"A label is an integer from 0 to {regimes - 1}.")
+    return found.astype(int)
+
+
+def gain_of_time(labels: IntArray, series: Drawn) -> Array:
     """The accuracies of the labels, of the true mixture and of Viterbi with the true model."""
     truth, states, x = series
-    regimes = len(truth.means)
-    found = as_array(labels, x.shape)
-    require(np.isin(found, range(regimes)).all(), f"A label is an integer from 0 to {regimes - 1}.")
     mixture = gaussian_hmm.without_time(truth, np.bincount(states) / len(states))
-    paths = found.astype(int), gaussian_hmm.viterbi(x, mixture), gaussian_hmm.viterbi(x, truth)
+    paths = labels, gaussian_hmm.viterbi(x, mixture), gaussian_hmm.viterbi(x, truth)
     return np.array([gaussian_hmm.accuracy(path, states) for path in paths])
 
 
@@ -96,10 +111,8 @@ def share_gained(accuracies: Array) -> float:
     return float(np.median((own - mixture) / np.maximum(best - mixture, 1 / STEPS)))
 
 
-def require_gain(answer: Answer, rng: Rng, many: list[Drawn], needed: float) -> None:
-    accuracies = np.array(
-        [gain_of_time(ask(answer, s.x, len(s.truth.means), rng), s) for s in many]
-    )
+def require_gain(paths: list[IntArray], many: list[Drawn], needed: float) -> None:
+    accuracies = np.array(list(map(gain_of_time, paths, many)))
     own, mixture, best = np.median(accuracies, axis=0)
     require(
         share_gained(accuracies) >= needed,
