@@ -92,6 +92,12 @@ def seeded_inside(propensity, baseline, effect, noise_sd, rng):
 
 
 @wrong_answer("draw_study")
+def generator_ignored(propensity, baseline, effect, noise_sd, rng):
+    own = np.random.default_rng()
+    return causal_simulation.draw_study(propensity, baseline, effect, noise_sd, own)
+
+
+@wrong_answer("draw_study")
 def one_uniform_for_both(propensity, baseline, effect, noise_sd, rng):
     uniform = rng.random(len(propensity))
     w = uniform < propensity
@@ -258,6 +264,34 @@ def regression_adjustment_with_the_width_of_aipw(x, y, w):
 def control_term_added(x, y, w):
     e, mu0, mu1 = quadratic_models(x, y, w)
     return causal.score_interval(mu1 - mu0 + w * (y - mu1) / e + (1 - w) * (y - mu0) / (1 - e))
+
+
+@wrong_answer("effect_interval")
+def treated_term_subtracted(x, y, w):
+    e, mu0, mu1 = quadratic_models(x, y, w)
+    return causal.score_interval(mu1 - mu0 - w * (y - mu1) / e - (1 - w) * (y - mu0) / (1 - e))
+
+
+@wrong_answer("effect_interval")
+def no_cross_fitting(x, y, w):
+    learners = cross_fitting.logistic_learner, cross_fitting.quadratic_learner
+    models = cross_fitting.fit_nuisances(x, y, w, x, *learners)
+    return causal.score_interval(causal.aipw_scores(y, w, *models))
+
+
+@wrong_answer("effect_interval")
+def plain_cubic_regression(x, y, w):
+    """With the standard error of least squares, and no propensity at all."""
+    terms, predicted, variance = PolynomialFeatures(3).fit_transform(x), [], 0
+    for arm in (0, 1):
+        rows, outcomes = terms[w == arm], y[w == arm]
+        inverse = np.linalg.inv(rows.T @ rows)
+        predicted.append(terms @ (inverse @ (outcomes @ rows)))
+        noise = np.sum((outcomes - predicted[-1][w == arm]) ** 2) / (len(rows) - len(inverse))
+        variance += noise * terms.mean(axis=0) @ inverse @ terms.mean(axis=0)
+    effects = predicted[1] - predicted[0]
+    half = 1.96 * np.sqrt(variance + effects.var() / len(y))
+    return effects.mean() - half, effects.mean() + half
 
 
 @wrong_answer("effect_interval")

@@ -1,6 +1,7 @@
 """Treatment effects and policies from observational data."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,12 +17,14 @@ from pgmlab.grading import (
     as_array,
     bernstein_margin,
     require,
+    require_given_rng,
     require_within,
 )
 from reference import causal_simulation, cross_fitting, policy_learning
 from reference.arrays import Array
 from reference.policy_learning import Tree
 
+from . import method
 from . import studies as causal_studies
 
 grader = Grader(__file__)
@@ -102,6 +105,8 @@ def law_of_the_study(answer: Answer, rng: Rng) -> None:
         np.any(again[0] != w) and np.mean(again[1] == y) < 0.1,
         "Two calls gave the same draws. Draw from `rng`, and do not seed a generator of your own.",
     )
+    few = propensity[:60], baseline[:60], effect[:60], noise_sd
+    require_given_rng(lambda given: answer.via(unaided, *few, given), rng)
 
 
 # best_tree
@@ -141,6 +146,13 @@ effect_interval = grader.function("effect_interval", cross_fitting.effect_interv
 REPLICATIONS, MOST_MISSES, Z = 200, 26, ndtri(0.975)
 
 
+def interval_of(answer: Answer, *data: Any) -> tuple[float, float]:
+    ends = parts_of(answer.via(unaided, *data), 2, "(low, high)")
+    low, high = (float(as_array(end, ())) for end in ends)
+    require(low <= high, "The lower end of an interval lies above its upper end.")
+    return low, high
+
+
 def require_coverage(
     answer: Answer, rng: Rng, strength: float, widths: tuple[float, float], rough: bool = False
 ) -> None:
@@ -150,9 +162,7 @@ def require_coverage(
     misses = 0
     while len(errors) < REPLICATIONS and misses <= MOST_MISSES:
         study = causal_studies.effect_study(rng, strength, rough)
-        ends = parts_of(answer.via(unaided, *study.data), 2, "(low, high)")
-        low, high = (float(as_array(end, ())) for end in ends)
-        require(low <= high, "The lower end of an interval lies above its upper end.")
+        low, high = interval_of(answer, *study.data)
         misses += not low <= study.average_effect <= high
         errors.append(((low + high) / 2 - study.average_effect) / study.efficient_error)
         half_widths.append((high - low) / 2 / study.efficient_error)
@@ -172,21 +182,23 @@ def require_coverage(
 
 @effect_interval.check
 def good_overlap(answer: Answer, rng: Rng) -> None:
-    """With good overlap, the 95% intervals cover the effect, and have the efficient width.
+    """With good overlap, the 95% intervals cover, have the efficient width, and are cross-fitted.
 
     Four right answers failed none of 36 runs, with widths of 1.01 to 1.03. They covered in 94.9%
     of the studies, at which the binomial risk of too many misses is 4e-6.
     """
+    method.require_cross_fitting(partial(interval_of, answer), rng.spawn(1)[0])
     require_coverage(answer, rng, causal_studies.GOOD, (0.93, 1.2))
 
 
 @effect_interval.check
 def weak_overlap(answer: Answer, rng: Rng) -> None:
-    """With weak overlap, the 95% intervals cover the effect, and are not too wide.
+    """With weak overlap, the 95% intervals cover, are not too wide, and weight their residuals.
 
     Four right answers failed none of 48 runs, with widths of 1.02 to 1.14. They covered in 94.2%
     of the studies, at which the binomial risk of too many misses is 4e-5.
     """
+    method.require_weighting(partial(interval_of, answer), rng.spawn(1)[0])
     require_coverage(answer, rng, causal_studies.WEAK, (0, 1.5))
 
 
