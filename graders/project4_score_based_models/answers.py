@@ -9,6 +9,8 @@ from torch import nn
 
 from pgmlab.grading import right_answer, wrong_answer
 
+from . import calls
+
 
 def rate(t):
     return 0.1 + 19.9 * t
@@ -366,6 +368,17 @@ def score_of_the_printed_ring(data):
     points = torch.zeros_like(data)
     points[:, :2] = 2 * torch.stack([angles.cos(), angles.sin()], 1)
     return score_of_a_point_per_row(points, torch.tensor([0.1] * 2 + [1] * 6))
+
+
+@wrong_answer("train_score")
+def score_of_a_fitted_mixture(data):
+    """Its samples meet every bar, and no network was trained."""
+    from sklearn.mixture import GaussianMixture
+
+    mixture = GaussianMixture(8, covariance_type="spherical", random_state=0).fit(data[:, :2])
+    law = mixture.weights_, mixture.means_, mixture.covariances_
+    in_the_plane, _ = calls.exact_fields(law, calls.STANDARD_BETAS)
+    return lambda x, t: torch.cat([in_the_plane(x[:, :2], t), -x[:, 2:]], 1)
 
 
 @wrong_answer("train_score")

@@ -7,6 +7,7 @@ its weights (K,), means (K, d) and variances (K,). `betas` is (β(0), β(1)).
 from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
+from unittest.mock import patch
 
 import torch
 from torch import Tensor
@@ -85,10 +86,30 @@ def with_the_exact_score(draw_samples: Callable, law: Law, n: int, seed: int) ->
     return draw_samples(exact_fields(law, STANDARD_BETAS)[0], n, law[1].shape[1])
 
 
+def counting_backward_passes(function: Callable, *arguments: Any) -> tuple[Any, int]:
+    passes = 0
+
+    def counted(differentiate: Callable) -> Callable:
+        def call(*given: Any, **options: Any) -> Any:
+            nonlocal passes
+            passes += 1
+            return differentiate(*given, **options)
+
+        return call
+
+    # `Tensor.backward` and `torch.func.grad` go through these two.
+    backward, grad = counted(torch.autograd.backward), counted(torch.autograd.grad)
+    with patch.multiple(torch.autograd, backward=backward, grad=grad):
+        return function(*arguments), passes
+
+
 def trained_and_driven(train_score: Callable, data: Array, n: int, steps: int, seed: int) -> Any:
-    """Samples of the returned score, by the grader's sampler; None if it is no such function."""
+    """Samples of the returned score, by the grader's sampler, and the training's backward passes.
+
+    None if it is no such function.
+    """
     torch.manual_seed(seed)
-    score = train_score(*floats(data))
+    score, passes = counting_backward_passes(train_score, *floats(data))
     if not callable(score):
         return None
     beta, generator = schedule(STANDARD_BETAS), torch.Generator().manual_seed(seed + 1)
@@ -101,4 +122,4 @@ def trained_and_driven(train_score: Callable, data: Array, n: int, steps: int, s
             return None
         amount, noise = beta(high) * (high - low), torch.randn(x.shape, generator=generator)
         x = x + amount * (x / 2 + scores) + amount**0.5 * noise
-    return x
+    return x, passes

@@ -142,6 +142,7 @@ NETWORK_BARS = rings.Bars(least_share=0.4, radius_error=0.1, spread=(0.8, 1.5), 
 DIMENSION = 8
 TRAINING_POINTS, DRIVEN, STEPS = 4000, 2000, 500
 MOST_NEAR_THE_TRAINING_SET = 0.6
+LEAST_PASSES = 100  # the recipe makes 3000
 RUNAWAY = 50  # no coordinate of the data comes near this
 ADVICE = "The score may be undertrained. Compare with the recipe, starting with the learning rate."
 RUNAWAY_ADVICE = "Samples run away. Check the sign, and return the score, not the predicted noise."
@@ -157,9 +158,10 @@ def trained_score(answer: Answer, rng: Rng) -> None:
     """
     ring = rings.draw_ring(rng, (0.15, 0.18), imbalance=2)
     data, held_out = (rings.draw_points(rng, ring, TRAINING_POINTS, DIMENSION) for _ in range(2))
-    x = answer.via(calls.trained_and_driven, data, DRIVEN, STEPS, int(rng.integers(2**31)))
-    require(x is not None, "Return a function `score(x, t)`, whose result is shaped as x.")
-    x = as_array(x, (DRIVEN, DIMENSION))
+    run = answer.via(calls.trained_and_driven, data, DRIVEN, STEPS, int(rng.integers(2**31)))
+    is_pair = isinstance(run, list) and len(run) == 2
+    require(is_pair, "Return a function `score(x, t)`, whose result is shaped as x.")
+    x, passes = as_array(run[0], (DRIVEN, DIMENSION)), as_array(run[1], ())
 
     try:
         rings.require_the_ring(x[:, :2], ring, NETWORK_BARS)
@@ -172,4 +174,10 @@ def trained_score(answer: Answer, rng: Rng) -> None:
         share <= MOST_NEAR_THE_TRAINING_SET,
         f"The score has memorised its data: {share:.0%} of its samples are nearer to the training "
         f"points than to as many held-out ones. At most {MOST_NEAR_THE_TRAINING_SET:.0%} may be.",
+    )
+    require(
+        passes >= LEAST_PASSES,
+        f"The samples are good, but training made {passes:.0f} backward passes in torch, and at "
+        f"least {LEAST_PASSES} are needed. Train a network by denoising score matching: the score "
+        "of a fitted density, such as a mixture, does not count.",
     )
