@@ -134,7 +134,7 @@ def exponential_overflows(w: Array, x: Array, y: IntArray, penalty: float) -> fl
 
     Beyond 709, `np.exp` is infinite. `np.logaddexp` never forms it.
     """
-    return np.sum(y * (x @ w) - np.log1p(np.exp(x @ w))) - penalty * (w @ w) / 2
+    return float(np.sum(y * (x @ w) - np.log1p(np.exp(x @ w))) - penalty * (w @ w) / 2)
 
 
 # newton_step

@@ -149,7 +149,7 @@ def fault_of_bic(fits: Any, series: Drawn, most: int) -> str:
     found = {k: likelihood_of(fitted, k, x) for k, fitted in enumerate(fits, 1)}
     if min(found.values()) == -np.inf:
         return shortfall(-np.inf, series)
-    if found[1] < -len(x) / 2 * np.log(2 * np.pi * np.e * x.var()) - 1:
+    if found[1] < -len(x) / 2 * (np.log(2 * np.pi * x.var()) + 1) - 1:
         return "the fit with one state does not have the mean and variance of the series"
     chosen = min(found, key=lambda k: gaussian_hmm.bic(found[k], k, len(x)))
     return shortfall(found[chosen], series) if chosen == regimes else f"BIC chose {chosen}"

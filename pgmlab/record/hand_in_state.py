@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import Any
 
 from nbgrader import api
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import String, bindparam, func, select
 
 from pgmlab.course.folder import Course
 from pgmlab.record.attempts import Attempt, about_to_count, attempts_of
@@ -19,7 +19,8 @@ from pgmlab.record.tables.people import extensions, members, returns
 from pgmlab.record.tables.site import publications
 
 # Built once, as nearly every request of a student's runs them.
-NAME, STUDENT, ASSIGNMENTS = bindparam("name"), bindparam("student"), api.Assignment.__table__
+NAME, STUDENT = bindparam("name", type_=String), bindparam("student", type_=String)
+ASSIGNMENTS = api.Assignment.__table__
 FIRST_RETURN = select(func.min(returns.c.returned_at)).where(returns.c.assignment == NAME)
 DATES = select(
     select(ASSIGNMENTS.c.duedate).filter_by(name=NAME).label("due"),

@@ -100,8 +100,10 @@ def _account_of_session() -> Account | None:
 def _account_at_hub(token: str) -> Account | None:
     """The hub is asked again, so the session ends with their groups, or with their login there."""
     login = request.cookies.get("jupyterhub-session-id", "")
+    if site.hub is None:
+        return None
     try:
-        return site.hub and site.hub.account_of(site.gradebook, site.settings.hub, token, login)
+        return site.hub.account_of(site.gradebook, site.settings.hub, token, login)
     except Forbidden:
         session.clear()  # or nobody else could sign in with this browser
         raise
