@@ -117,8 +117,8 @@ def begin_login(registration: Registration) -> Any:
 
 def verified_launch(registration: Registration) -> FlaskMessageLaunch:
     login = logins.take(request.form.get("state", ""))
-    if error := request.form.get("error"):
-        raise LaunchRefused(f"The platform did not sign you in. It says: {error[:60]}.")
+    if complaint := request.form.get("error"):
+        raise LaunchRefused(f"The platform did not sign you in. It says: {complaint[:60]}.")
     if login is None:
         raise LaunchRefused("This launch has been used already, or is too old.")
     asked = _request()
