@@ -99,7 +99,12 @@ def test_student_code_and_its_files_do_not_outlive_a_killed_run(course, tmp_path
     temporary = tmp_path / "temporary"
     temporary.mkdir()
     grading = start_grading(course, env=os.environ | {"TMPDIR": str(temporary)})
-    wait_until(lambda: any(temporary.glob("*/started")))
+
+    def has_started():
+        assert grading.poll() is None, grading.communicate()[0]
+        return any("started" in files for _, _, files in os.walk(temporary))
+
+    wait_until(has_started)
     kill_and_see_nothing_left(grading, how)
     assert list(temporary.iterdir()) == []
 
