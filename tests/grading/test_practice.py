@@ -15,6 +15,7 @@ from pgmlab.course.source import read_source
 from pgmlab.grading import Close, Grader
 from pgmlab.grading.practice.literals import argument_text, read
 from pgmlab.grading.practice.writing import practice_module
+from pgmlab.grading.showing import show
 from pgmlab.judge.result import CellResult, Result
 from pgmlab.progress import no_progress
 from pgmlab.workflow.release import drifted, release
@@ -199,6 +200,18 @@ def test_free_signs_pass_and_a_slip_is_told_where_it_was_made():
     first = "First put right the earlier self-check of `f`."
     assert told("zero", f=np.exp) == told("later", g=np.exp) == first
     assert told("later", f=np.sqrt).startswith("The values differ.")
+
+
+def test_booleans_and_sets_read_as_a_student_would_write_them():
+    grader = Grader(__file__)
+    declare(grader.function("f", lambda x: (x.sum() > 0, x < 0)), "booleans", vectors)
+    edges = {frozenset([2, 1]), frozenset([0, 1])}
+    declare(grader.function("g", lambda x: (edges, frozenset())), "sets", vectors)
+    _, told = generated(grader)
+    assert told("booleans", f=lambda x: (1, [0, 0, 0])) == ""
+    assert told("booleans", f=lambda x: (False, x < 0)).endswith("(True, [False, False, False])")
+    assert told("sets", g=lambda x: ([], [])).endswith("({{0, 1}, {1, 2}}, set())")
+    assert show(edges) == "{{0, 1}, {1, 2}}"
 
 
 def test_tensors_and_gradients_are_checked():

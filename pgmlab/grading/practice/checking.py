@@ -113,7 +113,9 @@ def shown(label: str, value: Any) -> str:
             return f"[{joined}]" if isinstance(value, list) else f"({joined})"
         if isinstance(value, dict):
             return "{" + ", ".join(f"{k!r}: {text(part)}" for k, part in value.items()) + "}"
-        if isinstance(value := value if isinstance(value, Set) else plain(value), np.ndarray):
+        if isinstance(value, Set):
+            return "{" + ", ".join(sorted(map(text, value))) + "}" if value else "set()"
+        if isinstance(value := plain(value), np.ndarray):
             digits: Any = {"float_kind": "{:.6g}".format}
             return np.array2string(value, separator=", ", formatter=digits, threshold=200)
         return f"{value:.6g}" if isinstance(value, float) else repr(value)

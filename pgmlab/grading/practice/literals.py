@@ -8,6 +8,7 @@ import numpy as np
 
 from pgmlab.errors import CourseError
 from pgmlab.grading.compare import Close, conform
+from pgmlab.grading.practice.checking import plain
 
 # Enough for probabilities to add up to 1 as strictly as NumPy asks.
 ARGUMENT_DIGITS = 10
@@ -48,7 +49,7 @@ def argument_text(value: Any) -> str:
 
 def result_text(value: Any, close: Close, within: float) -> str:
     """With as few digits as keep it within so many tolerances."""
-    value = conform(value, value)
+    value = _as_stored(value)
     for share in within * np.logspace(0, -4, 5):  # a canonical form may need more
 
         def number(x: float, share: float = share) -> str:
@@ -71,6 +72,17 @@ def read(text: str) -> Any:
 
 def imports_of(text: str) -> list[str]:
     return [line for prefix, line in IMPORTS.items() if prefix in text]
+
+
+def _as_stored(value: Any) -> Any:
+    """As it is compared, except that booleans stay booleans, since the student reads them."""
+    if isinstance(value, dict):
+        return {key: _as_stored(part) for key, part in value.items()}
+    if isinstance(value, tuple):
+        return tuple(map(_as_stored, value))
+    stored = conform(value, value)
+    is_boolean = isinstance(stored, np.ndarray) and np.asarray(plain(value)).dtype == bool
+    return stored.astype(bool) if is_boolean else stored
 
 
 def _text(value: Any, number: Callable[[float], str]) -> str:
