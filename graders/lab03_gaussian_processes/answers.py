@@ -113,6 +113,13 @@ def determinant_guarded(k_train, y, noise):
 
 
 @wrong_answer("log_evidence")
+def product_of_the_cholesky_diagonal(k_train, y, noise):
+    cov = k_train + noise * np.eye(len(y))
+    log_root = np.log(np.prod(np.diag(np.linalg.cholesky(cov))))
+    return -(y @ np.linalg.solve(cov, y) + len(y) * np.log(2 * np.pi)) / 2 - log_root
+
+
+@wrong_answer("log_evidence")
 def determinant_from_the_diagonal(k_train, y, noise):
     cov = k_train + noise * np.eye(len(y))
     return -(y @ np.linalg.solve(cov, y) + np.log(2 * np.pi * np.diag(cov)).sum()) / 2

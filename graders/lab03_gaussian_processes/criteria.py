@@ -127,7 +127,8 @@ def marginal_likelihood(rng: Rng) -> Cases:
 @log_evidence.cases(handled=stays_finite, close=Close(rtol=1e-3, atol=0.1))
 def many_points(rng: Rng) -> Cases:
     """`log_evidence` stays right where the determinant does not fit in a float."""
-    for points, scale, noise in [(260, 0.01, 0.005), (200, 100, 80.0)]:
+    # Even its square root, the product of a Cholesky factor's diagonal, is out of range.
+    for points, scale, noise in [(400, 0.01, 0.005), (380, 100, 80.0)]:
         k_train = scale * any_kernel(rng, points)
         factor = np.linalg.cholesky(gaussian_process.with_noise(k_train, noise))
         yield k_train, factor @ rng.normal(size=points), noise
