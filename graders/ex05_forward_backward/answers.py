@@ -120,6 +120,11 @@ def epsilon_swamps_the_likelihood(alpha, beta):
     return alpha * beta / ((alpha * beta).sum(axis=1, keepdims=True) + 1e-10)
 
 
+@wrong_answer("posterior")
+def a_smaller_epsilon_swamps_it_too(alpha, beta):
+    return alpha * beta / (alpha[-1].sum() + 1e-12)
+
+
 @right_answer("log_likelihood")
 def with_logaddexp(initial, transition, emission, obs):
     log_alpha = np.log(initial * emission[:, obs[0]])

@@ -73,6 +73,10 @@ def smoothing(rng: Rng) -> Cases:
     """`posterior` gives the law of each state given the whole sequence."""
     for model in [*short_models(rng), random_model(rng, 3, 4, 1)]:
         yield hmm.forward(*model), hmm.backward(*model[1:])
+    # Three rare symbols make p(x) tiny in a case that is short enough to practise on.
+    initial, transition, emission, obs = random_model(rng, 2, 4, 3)
+    emission *= (1e-19 / hmm.forward(initial, transition, emission, obs)[-1].sum()) ** (1 / 3)
+    yield hmm.forward(initial, transition, emission, obs), hmm.backward(transition, emission, obs)
 
 
 # log_likelihood
