@@ -105,6 +105,8 @@ def any_order(rng: Rng) -> Cases:
     yield split(rng, 7, [4, 6, 1])  # a permutation that is not its own inverse
     # A Python set yields these three remaining coordinates out of order.
     yield split(rng, 12, rng.permutation(np.delete(np.arange(12), [3, 6, 9])).tolist())
+    # The fewest dimensions in which it does so, for a short practice case.
+    yield split(rng, 9, rng.permutation(np.delete(np.arange(9), [3, 8])).tolist())
 
 
 # The comparison
@@ -114,7 +116,7 @@ grader.choice(
     "The statements that hold for every Gaussian pair are picked.",
     right="BE",
     wrong={
-        "A": "Look for the observed value in the formula for the conditional covariance.",
+        "A": "Look at where the observed value enters the two formulas, and with what sign.",
         "C": "The covariance enters the conditional variance through its square.",
         "D": "The mean then stays where it was, but the variance falls as for any other value.",
     },

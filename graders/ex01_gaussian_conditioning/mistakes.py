@@ -189,3 +189,15 @@ def indices_sorted_alone(mean: Array, cov: Array, observed: IntArray, values: Ar
     `values[j]` belongs to coordinate `observed[j]`. A boolean mask forgets that order.
     """
     return gaussian.condition(mean, cov, np.sort(observed), values)
+
+
+@condition.mistake
+def rest_in_the_order_of_a_set(mean: Array, cov: Array, observed: IntArray, values: Array) -> Law:
+    """The other coordinates are not returned in increasing order.
+
+    A Python set keeps no order, though one of small numbers often looks sorted.
+    """
+    rest = list(set(range(len(mean))) - set(observed))
+    places = np.searchsorted(sorted(rest), rest)
+    law = gaussian.condition(mean, cov, observed, values)
+    return law.mean[places], law.cov[np.ix_(places, places)]
