@@ -10,7 +10,7 @@ from torch import Tensor
 def on_a_small_decoder(
     function: Callable, mu: Tensor, log_var: Tensor, eps: Tensor, x: Tensor, decoder: Tensor
 ) -> Any:
-    """The decoder has one layer, of shape (m, d), and Gaussian pixels."""
+    """The decoder has one layer, of shape (m, d), and scores pixels by their squared error."""
 
     def log_likelihood(z: Tensor) -> Tensor:
         return -(x - 2 * torch.tanh(z.float() @ decoder)).square().sum(dim=-1) / 2

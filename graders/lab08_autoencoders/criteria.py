@@ -64,9 +64,12 @@ pixels = grader.function(
 )
 
 
+def binary_images(rng: Rng, n: int, d: int) -> Array:
+    return rng.permutation(np.arange(n * d) % 3 == 0).reshape(n, d).astype(float)
+
+
 def images_and_logits(rng: Rng, k: int, n: int, d: int, reach: float) -> tuple[Array, Array]:
-    x = rng.permutation(np.arange(n * d) % 3 == 0).reshape(n, d)
-    return x.astype(float), rng.uniform(-reach, reach, (k, n, d))
+    return binary_images(rng, n, d), rng.uniform(-reach, reach, (k, n, d))
 
 
 @pixels.cases()
@@ -97,7 +100,7 @@ def pixel_gradient(answer: Answer, rng: Rng) -> None:
 
 def guides_and_decoder(rng: Rng, k: int, n: int, m: int) -> tuple:
     mu, log_var = rng.normal(0.5, 1, (n, m)), rng.uniform(-2.5, 1, (n, m))
-    x, decoder = rng.normal(size=(n, 3)), rng.normal(0, 0.6, (m, 3))
+    x, decoder = binary_images(rng, n, 3), rng.normal(0, 0.6, (m, 3))
     return mu, log_var, rng.normal(size=(k, n, m)), x, decoder
 
 
