@@ -49,8 +49,8 @@ def add_questions(grader: Grader) -> None:
         "new_weight",
         "Question 2: what the weights need of a guide.",
         right="D",
-        because="The weights correct how often each z is drawn, however poor the guide. They "
-        "cannot stand in for a region that is never drawn.",
+        because="The law that z is drawn from is a guide. The weights correct how often each z "
+        "is drawn, however poor the guide. They cannot stand in for a region that is never drawn.",
         wrong={
             "A": "The weights are thought to correct only a small mismatch. A poor guide needs "
             "more draws, but the estimates still converge.",
