@@ -26,7 +26,8 @@ def main(course: Path, first: int, pages: int) -> None:
     if abi := landlock_abi():
         import resource  # Windows has none
 
-        resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
+        if not 0 <= resource.getrlimit(resource.RLIMIT_AS)[0] < MEMORY:  # unlimited is -1
+            resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
         with tempfile.TemporaryDirectory() as scratch:  # gone again: there is nowhere to write
             confinement = Confinement(abi, course, Path(scratch))
         confinement.apply()

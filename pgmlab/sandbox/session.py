@@ -21,6 +21,7 @@ from pgmlab.course.read_only import read_only_folders
 from pgmlab.errors import CourseError, UserError
 from pgmlab.limits import MB, Limits
 from pgmlab.sandbox import scratch, wire
+from pgmlab.sandbox.ceilings import too_low_for
 from pgmlab.sandbox.clock import TICK, Clock
 from pgmlab.sandbox.readable import PACKAGE
 from pgmlab.text import printable
@@ -100,6 +101,8 @@ class Sandbox:
         self, files: Mapping[str, bytes], limits: Limits, modules: Sequence[str]
     ) -> Iterator["Child"]:
         """A fresh interpreter, in a folder that holds `files` and nothing else."""
+        if cause := too_low_for(limits):
+            raise SandboxError(cause)
         ours, theirs = socket.socketpair()
         with ours, theirs:
             try:

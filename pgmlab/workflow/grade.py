@@ -10,7 +10,7 @@ from nbgrader.api import Gradebook
 
 from pgmlab.assignment import Assignment
 from pgmlab.course.folder import Course
-from pgmlab.errors import CourseError
+from pgmlab.errors import CourseError, UserError
 from pgmlab.judge.pool import Job, Pool
 from pgmlab.judge.result import Result
 from pgmlab.judge.soundness import require_sound
@@ -21,6 +21,7 @@ from pgmlab.record.gradebook import open_gradebook
 from pgmlab.record.recorder import enrol
 from pgmlab.record.scorecard import Scorecard, scorecards
 from pgmlab.record.submitted import SubmittedFolder, handed_in
+from pgmlab.sandbox.ceilings import too_low_for
 from pgmlab.text import printable
 from pgmlab.workflow.attempts import place_all
 from pgmlab.workflow.feedback import write_feedback
@@ -127,6 +128,10 @@ class _Grading:
             self.pool().start()
             prepared = prepare(self.course, self.gradebook, self.name)
             outcome.changes += prepared.changes
+            if self.settings.scheduler is None and (
+                cause := too_low_for(prepared.assignment.limits)
+            ):
+                raise UserError(f"{self.name} was not graded. {cause}")
             require_sound(self.pool(), prepared.assignment)
             results = self._results(prepared.assignment, due)
         except CourseError as fault:

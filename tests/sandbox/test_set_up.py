@@ -3,6 +3,7 @@
 import contextlib
 import json
 import socket
+import subprocess
 
 import pytest
 
@@ -15,6 +16,7 @@ from pgmlab.sandbox import seccomp
 from pgmlab.sandbox.confinement import required_abi
 from pgmlab.sandbox.session import Raised, Sandbox, SandboxError
 from pgmlab.sandbox.trial import Trial
+from tests.support import EX03, command, submit
 
 CONFIG = b"""
 c.CourseDirectory.source_directory = "master"
@@ -120,3 +122,27 @@ def test_a_site_on_this_machine_cannot_be_reached(warm, tmp_path, monkeypatch, a
             server.setblocking(False)
             with pytest.raises(BlockingIOError):
                 server.accept()
+
+
+def under_ulimit(setting, *arguments, cwd):
+    shell = ["bash", "-c", f'ulimit {setting} && exec "$@" 2>&1', "-"]
+    return subprocess.run(
+        shell + command("pgmlab", *arguments), cwd=cwd, stdout=subprocess.PIPE, text=True
+    )
+
+
+@pytest.mark.parametrize("setting", ["-d 2048000", "-v 3000000", "-f 100000", "-t 100"])
+def test_an_account_with_less_room_than_the_assignment_is_refused(course, setting):
+    submit(course, "ada")
+    done = under_ulimit(setting, "grade", cwd=course.root)
+    assert done.returncode == 1 and f"`ulimit {setting[:2]}` allows" in done.stdout
+    assert not list(course.root.glob("feedback/*/*/*"))
+
+
+def test_the_sandbox_itself_refuses_too_little_room_and_takes_enough(course):
+    notebook = submit(course, "ada")
+    assert "`ulimit -d` allows 2000 MB" in (
+        under_ulimit("-d 2048000", "check", notebook, cwd=course.root).stdout
+    )
+    assert under_ulimit("-d 3200000", "grade", cwd=course.root).returncode == 0
+    assert list(course.root.glob(f"feedback/ada/{EX03}/*.html"))
