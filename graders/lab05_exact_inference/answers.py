@@ -225,7 +225,7 @@ def from_the_end_rescaled_in_float32(initial, transition, emission, obs):
 @right_answer("viterbi")
 def with_a_tiny_constant_in_place(initial, transition, emission, obs):
     for table in (initial, transition, emission):
-        table += 1e-12
+        table += 1e-300
     return tuple(hmm.viterbi(initial, transition, emission, obs).states)
 
 
@@ -275,6 +275,11 @@ def log_of_zero_taken_as_zero(initial, transition, emission, obs):
 def zeros_floored_at_a_thousandth(initial, transition, emission, obs):
     tables = (np.where(table > 0, table, 1e-3) for table in (initial, transition, emission))
     return hmm.viterbi(*tables, obs).states
+
+
+@wrong_answer("viterbi")
+def the_usual_epsilon_in_the_logarithms(initial, transition, emission, obs):
+    return hmm.viterbi(initial + 1e-15, transition + 1e-15, emission + 1e-15, obs).states
 
 
 @wrong_answer("viterbi")

@@ -107,16 +107,17 @@ def with_zeros(rng: Rng, states: int, steps: int) -> Observed:
 
 
 def with_a_barred_state(rng: Rng, by_the_start: bool) -> Observed:
-    """One state fits the symbols some 10⁷ times better, and a single 0 rules it out.
+    """One state fits the symbols some 10³³ times better, and a single 0 rules it out.
 
-    So a 0 that is raised to 1e-6 changes the path. One that is raised to 1e-9 does not.
+    So a 0 that is raised to 1e-30 changes the path. Plain products still fit in a float32, since
+    underflow has a criterion of its own.
     """
     poor, good, first = rng.uniform([0.088, 0.88, 0.4], [0.092, 0.92, 0.6])
     emission = np.array([[poor, 0.3 - poor, 0.7], [good, 1 - good, 0]])
     if by_the_start:
-        initial, transition, obs = [1.0, 0], np.array([[1, 0], [0.02, 0.98]]), [0] * 7
+        initial, transition, obs = [1.0, 0], np.array([[1, 0], [0.02, 0.98]]), [0] * 33
     else:
-        initial, transition, obs = [first, 1 - first], np.eye(2), [0, 2] + [0] * 6
+        initial, transition, obs = [first, 1 - first], np.eye(2), [0, 2] + [0] * 32
     order = [1, 0] if by_the_start else [0, 1]
     return (
         np.array(initial)[order],

@@ -101,7 +101,7 @@ def penalised_fit(rng: Rng) -> Cases:
 @icl.cases(handled=keeps_its_size)
 def extreme_blocks(rng: Rng) -> Cases:
     """`icl` stays right for blocks with no edge, every edge, or no pair."""
-    for sizes in [[3, 4, 1], [5, 8, 1, 6]]:
+    for sizes in [[3, 4, 1], [1, 3, 2], [5, 8, 1, 6]]:
         yield block_scores.extreme_graph(rng, sizes)
     labels = rng.permutation([0, 1, 1, 2, 2, 2, 3])
     yield np.zeros((7, 7)), labels
