@@ -18,6 +18,14 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
+def duration(seconds: float) -> str:
+    """In its two largest units, such as "1 day 6 hours"."""
+    minutes, rest = divmod(max(1, round(seconds)), 60)
+    parts = {"day": minutes // 1440, "hour": minutes // 60 % 24, "minute": minutes % 60}
+    told = [counted(number, unit) for unit, number in (parts | {"second": rest}).items() if number]
+    return " ".join(told[:2])
+
+
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """The first column to the left, the others to the right. Nothing is cut to fit."""
     lines = [header, *([str(value) for value in row] for row in rows)]

@@ -1,7 +1,6 @@
 """From a scorecard to what its student is told."""
 
 from dataclasses import replace
-from datetime import timedelta
 
 from pgmlab.judge.result import CellResult
 from pgmlab.record.recorder import cell_key
@@ -9,6 +8,7 @@ from pgmlab.record.scorecard import Scorecard
 from pgmlab.report.feedback_page import Feedback, Line
 from pgmlab.report.verdicts import COURSE_FAULT, VERDICTS
 from pgmlab.report.wording import note_in_words, why_not_graded
+from pgmlab.text import duration
 
 
 def feedback_on(card: Scorecard, notebook: str) -> Feedback:
@@ -26,7 +26,7 @@ def feedback_on(card: Scorecard, notebook: str) -> Feedback:
         raw_score=card.raw_score,
         is_final=card.status != "needs_marking",
         waiting=sum(cell.points for cell in card.cells.values() if cell.score is None),
-        late=timedelta(seconds=round(card.seconds_late)),
+        late=duration(card.seconds_late) if card.seconds_late else "",
         penalty=card.penalty,
         notes=list(map(note_in_words, card.notes)),
         lines={

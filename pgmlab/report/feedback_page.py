@@ -7,7 +7,6 @@ import hashlib
 import json
 import re
 from dataclasses import dataclass, field
-from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -52,7 +51,7 @@ class Feedback:
     raw_score: float | None = None
     is_final: bool = False
     waiting: float = 0  # points that a person has yet to mark
-    late: timedelta = timedelta()
+    late: str = ""
     penalty: float = 0
     notes: list[str] = field(default_factory=list)
     lines: dict[str, Line] = field(default_factory=dict)

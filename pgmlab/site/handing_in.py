@@ -16,7 +16,8 @@ from pgmlab.report.early import EarlyFeedback
 from pgmlab.site.access import me
 from pgmlab.site.serving import ARRIVED
 from pgmlab.site.state import site
-from pgmlab.site.words import duration, in_course_zone
+from pgmlab.site.words import in_course_zone
+from pgmlab.text import duration
 from pgmlab.workflow import attempts as workflow
 
 LARGEST_ID = 2**62

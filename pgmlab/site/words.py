@@ -11,7 +11,7 @@ from pgmlab.record.moments import spelled_out
 from pgmlab.record.settings import course_zone
 from pgmlab.report.wording import note_in_words, unsent_by_reason, why_not_graded
 from pgmlab.site.state import site
-from pgmlab.text import counted
+from pgmlab.text import counted, duration
 
 
 def zone() -> ZoneInfo | None:
@@ -32,13 +32,6 @@ def in_course_zone(moment: datetime) -> str:
 def in_own_zone(moment: datetime) -> Markup:
     """site.js rewrites it in the browser's time zone."""
     return Markup('<time datetime="{}">{}</time>').format(iso(moment), in_course_zone(moment))
-
-
-def duration(seconds: float) -> str:
-    minutes, rest = divmod(max(1, round(seconds)), 60)
-    parts = [(minutes // 1440, "day"), (minutes // 60 % 24, "hour"), (minutes % 60, "minute")]
-    told = [counted(number, unit) for number, unit in parts if number][:2]
-    return " ".join(told) or counted(rest, "second")
 
 
 FILTERS = {
