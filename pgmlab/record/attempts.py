@@ -175,6 +175,12 @@ def to_be_marked(gradebook: Gradebook) -> list[Attempt]:
     return [attempt for attempt in _attempts(gradebook, UNMARKED) if attempt.state is State.DONE]
 
 
+def soon_to_be_marked(gradebook: Gradebook) -> list[Attempt]:
+    """With those whose verdict comes first, unless that waits for the ration."""
+    now = utc_now()
+    return [a for a in _attempts(gradebook, UNMARKED) if not a.turn_at or a.turn_at <= now]
+
+
 def note_marked(gradebook: Gradebook, attempt: Attempt) -> None:
     _change(gradebook, attempt, needs_mark=False)
 

@@ -34,6 +34,7 @@ from pgmlab.workflow.give_back import Returned, Route, give_back
 from pgmlab.workflow.publishing import close_at, publish_on_site
 from pgmlab.workflow.release import release
 from pgmlab.workflow.similar import compare
+from pgmlab.workflow.site_marks import wait_for_marks
 from pgmlab.workflow.status import overview
 from pgmlab.workflow.term import marked_assignments
 
@@ -152,9 +153,10 @@ def grade(name: str) -> Any:
 @pages.post("/assignments/<name>/return")
 @allow(Role.INSTRUCTOR)
 def return_feedback(name: str) -> Any:
+    wait_for_marks(site.course, [_known(name)])
     with tempfile.TemporaryDirectory() as folder:
         packed = Path(folder, "feedback.zip") if "zip" in request.form else None
-        done = give_back(site.course, _known(name), packed, seconds=SENDING_SECONDS)
+        done = give_back(site.course, name, packed, seconds=SENDING_SECONDS)
         if packed and packed.exists():
             return replies.download(f"{name}-feedback.zip", packed.read_bytes())
     reached = {student for sent in done.sent.values() for student in sent.students}
@@ -185,6 +187,7 @@ def similar(name: str) -> Any:
 @allow(Role.INSTRUCTOR)
 def export(name: str | None = None) -> Any:
     names = [_known(name)] if name else marked_assignments(site.course)
+    wait_for_marks(site.course, names)
     cards = [card for one in names for card in scorecards(site.course, site.gradebook, one)]
     return replies.download(f"{name}-marks.csv" if name else "marks.csv", marks_as_csv(cards))
 
@@ -194,7 +197,8 @@ def export(name: str | None = None) -> Any:
 def export_into(name: str) -> Any:
     column = request.form.get("column", "").strip() or None
     is_provisional = "provisional" in request.form
-    filled = fill_sheet(site.course, _known(name), uploaded(), is_provisional, column)
+    wait_for_marks(site.course, [_known(name)])
+    filled = fill_sheet(site.course, name, uploaded(), is_provisional, column)
     return render_template("staff_sheet.html.j2", name=name, filled=filled)
 
 

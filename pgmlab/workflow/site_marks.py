@@ -1,4 +1,4 @@
-"""For commands that send marks out while the site runs. It records a mark after its verdict."""
+"""For whatever sends marks out. The site records a mark some time after its receipt."""
 
 import time
 from collections.abc import Collection
@@ -6,22 +6,23 @@ from collections.abc import Collection
 from filelock import FileLock, Timeout
 
 from pgmlab.course.folder import Course
-from pgmlab.record.attempts import to_be_marked, to_be_placed
+from pgmlab.record.attempts import soon_to_be_marked
 from pgmlab.record.gradebook import open_gradebook
+from pgmlab.workflow.attempts import place_all
 
 SITE_LOCK = ".pgmlab-site.lock"  # held for as long as the site runs
 PATIENCE_SECONDS = 20  # for the next mark
 
 
 def wait_for_marks(course: Course, names: Collection[str]) -> None:
-    """Of attempts that have their verdict by now. Do not hold the course's lock meanwhile."""
+    """Of the attempts that count by now. Do not hold the course's lock meanwhile."""
     if not (course.root / SITE_LOCK).exists():
         return
     with open_gradebook(course, create=False) as gradebook:
+        place_all(course, gradebook)  # or the mark of the work that they replace would go out
 
         def unmarked() -> set[int]:
-            found = [*to_be_placed(gradebook), *to_be_marked(gradebook)]
-            return {attempt.id for attempt in found if attempt.assignment in names}
+            return {a.id for a in soon_to_be_marked(gradebook) if a.assignment in names}
 
         awaited, until = unmarked(), time.monotonic() + PATIENCE_SECONDS
         while awaited and time.monotonic() < until and _is_site_running(course):

@@ -245,6 +245,28 @@ def test_marks_wait_for_the_end_of_a_rush_and_an_export_waits_for_them(
     assert [float(row["score"]) for row in rows if row["student"] == student.id] == [3]
 
 
+@pytest.mark.parametrize("button", ["export", "return"])
+def test_a_button_pressed_before_the_verdict_waits_for_the_mark(site, monkeypatch, button):
+    name, student, instructor = site.published(), site.person(), site.person(Role.INSTRUCTOR)
+    grader, is_waiting = site.state.queue.grader, threading.Event()
+
+    def judge(attempt, pool, judge=grader.judge):
+        is_waiting.wait(20)
+        return judge(attempt, pool)
+
+    monkeypatch.setattr(grader, "judge", judge)
+    monkeypatch.setattr(site_marks, "PATIENCE_SECONDS", 300)
+    monkeypatch.setattr(site_marks, "_is_site_running", lambda _: is_waiting.set() or True)
+    student.hand_in(name, site.work(name))
+    if button == "return":
+        instructor.post(f"/staff/assignments/{name}/return")
+        assert "3 / 5" in student.page(f"/assignments/{name}")
+    else:
+        assert f"{student.id},{name},graded,3," in instructor.page(
+            f"/staff/assignments/{name}/marks.csv"
+        )
+
+
 def test_a_fault_in_the_course_is_not_quoted_and_its_repair_grades_the_attempt(site):
     name, student = site.published(), site.person()
     source = site.course.source(name) / f"{name}.ipynb"
