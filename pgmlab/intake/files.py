@@ -33,7 +33,7 @@ class SubmittedFiles:
 
 def listing(folder: Path, most: int | None = None) -> Iterator[Entry]:
     """Every entry that is the student's own, in a fixed order."""
-    entries = walk_folder(folder, _is_litter, most=most)
+    entries = walk_folder(folder, is_litter, most=most)
     return (entry for entry in entries if entry.path not in EXCHANGE_FILES)
 
 
@@ -87,7 +87,7 @@ class _Reader:
 
     def _open_archive(self, name: str, content: bytes, depth: int) -> None:
         def add(entry: Entry) -> None:
-            if entry.obstacle is Obstacle.BAD_PATH or not any(map(_is_litter, entry.parts)):
+            if entry.obstacle is Obstacle.BAD_PATH or not any(map(is_litter, entry.parts)):
                 self.add(replace(entry, path=f"{name}/{entry.path}"), depth + 1)
 
         lower = name.lower()
@@ -118,5 +118,5 @@ def _has_end_marker(tar: tarfile.TarFile) -> bool:
     return tar.fileobj.read(tarfile.BLOCKSIZE) == bytes(tarfile.BLOCKSIZE)
 
 
-def _is_litter(name: str) -> bool:
+def is_litter(name: str) -> bool:
     return name.startswith(".") or name in LITTER

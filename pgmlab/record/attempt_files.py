@@ -12,7 +12,7 @@ from typing import IO
 
 from pgmlab.course.folder import Course
 from pgmlab.errors import UserError
-from pgmlab.intake.files import EXCHANGE_FILES
+from pgmlab.intake.files import EXCHANGE_FILES, is_litter
 from pgmlab.intake.walking import is_safe_path
 from pgmlab.record.submission_store import stored_files, stored_name
 
@@ -35,6 +35,15 @@ class Upload:
     @property
     def sha256(self) -> str:
         return receipt_digest(self.digests)
+
+    def is_named_like(self, names: Iterable[str]) -> bool:
+        """One file's digest leaves out its name, but a new name may be what lets it be read."""
+
+        def kinds(names: Iterable[str]) -> list[tuple[str, bool]]:
+            paths = map(PurePosixPath, names)
+            return sorted((path.suffix.lower(), any(map(is_litter, path.parts))) for path in paths)
+
+        return kinds(self.digests) == kinds(names)
 
 
 def read_upload(files: Iterable[tuple[str, IO[bytes]]]) -> Upload:

@@ -57,7 +57,8 @@ def hand_in(
     # Copied first, so that a large upload does not keep others from the gradebook.
     with staged_upload(course, upload) as staged, transaction(gradebook):
         state = hand_in_state(course, gradebook, name, student)
-        same = attempts.attempts_of(gradebook, name, state.team, sha256=upload.sha256)
+        equal = attempts.attempts_of(gradebook, name, state.team, sha256=upload.sha256)
+        same = [one for one in equal if upload.is_named_like(attempts.files_of(gradebook, one))]
         if same:
             attempt = same[0]
         else:

@@ -73,6 +73,14 @@ def test_the_latest_counts_unless_an_earlier_one_is_chosen_or_sent_again(site):
     assert not (site.course.root / "replaced" / student.id).exists()
 
 
+def test_a_file_that_was_not_read_for_its_name_is_graded_once_renamed(site):
+    name, student = site.published(), site.person()
+    (content,) = site.work(name).values()
+    assert student.verdict(student.hand_in(name, {".work.ipynb": content}))["result"]["cause"]
+    student.hand_in(name, {"work.ipynb": content})
+    assert site.card(student, name).score == 3
+
+
 def test_work_from_another_route_is_shown_to_count_and_is_kept_when_replaced(site):
     name, student = site.published(), site.person()
     attempt, other = student.hand_in(name, site.work(name)), site.work(name, WRONG)
