@@ -5,6 +5,7 @@ import hashlib
 import os
 import shutil
 import tempfile
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -51,7 +52,9 @@ def read_upload(files: Iterable[tuple[str, IO[bytes]]]) -> Upload:
     for sent_as, stream in files:
         name = stored_name(sent_as.replace("\\", "/"))
         is_too_long = len(name) > LONGEST_PATH or name.count("/") > DEEPEST_PATH
-        if is_too_long or not (is_safe_path(name) and name.isprintable()):
+        # Other spaces than the plain one are common, as in the name of a Mac's screenshot.
+        is_legible = all(c.isprintable() or unicodedata.category(c) == "Zs" for c in name)
+        if is_too_long or not (is_safe_path(name) and is_legible):
             raise UserError(f"The file name {sent_as[:80]!r} cannot be used. Rename the file.")
         if name in streams:
             raise UserError(f"Two of the files are named '{name}'. Hand in one of them.")

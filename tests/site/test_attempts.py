@@ -308,6 +308,12 @@ def test_files_that_cannot_be_kept_are_refused_with_the_reason(site, files):
     assert not student.program.get(f"/api/assignments/{EX03}").json["attempts"]
 
 
+def test_a_no_break_space_in_a_name_stops_no_hand_in(site):
+    name, student = site.published(), site.person()
+    student.hand_in(name, site.work(name) | {"Screenshot at 9.41.00\u202fPM.png": b"picture"})
+    assert site.card(student, name).score == 3
+
+
 def test_size_and_storage_have_limits_and_a_broken_settings_file_stops_no_hand_in(site):
     site.configure("upload_mb = 0.1\nstorage_mb = 0.15")
     name, student = site.published(), site.person()
