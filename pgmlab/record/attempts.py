@@ -172,7 +172,12 @@ def note_judged(
 
 
 def to_be_marked(gradebook: Gradebook) -> list[Attempt]:
-    return [attempt for attempt in _attempts(gradebook, UNMARKED) if attempt.state is State.DONE]
+    """One that was passed over still needs its mark, if the newer one does not replace it."""
+    found = [a for a in _attempts(gradebook, UNMARKED) if a.state is not State.QUEUED]
+    if any(attempt.state is State.PASSED_OVER for attempt in found):
+        changing = {attempt.assignment for attempt in to_be_placed(gradebook)}
+        return [a for a in found if a.state is State.DONE or a.assignment not in changing]
+    return found
 
 
 def soon_to_be_marked(gradebook: Gradebook) -> list[Attempt]:

@@ -111,7 +111,8 @@ class Receipt:
         """Why no verdict is coming soon; empty if one is, or has come."""
         turn_at = self.attempt.turn_at
         if self.attempt.state is State.PASSED_OVER:
-            return "It was not graded, as a newer attempt took its place in the queue."
+            lost = "gets its mark but no early verdicts" if self.counts else "was not graded"
+            return f"It {lost}, as a newer attempt took its place in the queue."
         if self.status == "done" or not turn_at or turn_at <= utc_now():
             return ""
         return (
@@ -153,8 +154,9 @@ class Receipt:
     def tally(self) -> str:
         """Of the verdicts that are shown anyway."""
         if not self.early:
-            is_passed_over = self.attempt.state is State.PASSED_OVER
-            return "Not graded" if is_passed_over else "Waiting" if self.waiting else "Grading"
+            if self.attempt.state is State.PASSED_OVER:
+                return "No early verdicts" if self.counts else "Not graded"
+            return "Waiting" if self.waiting else "Grading"
         if self.early.cause:
             return "Could not be graded"
         statuses = [line.status for line in self.early.criteria]

@@ -188,6 +188,17 @@ def test_past_the_ration_work_counts_and_only_the_newest_is_graded_later(site, m
     assert student.look_at(passed_over)["result"] is None
 
 
+def test_work_that_counts_gets_its_mark_though_a_late_attempt_took_its_turn(site):
+    site.configure("attempts_per_hour = 1")
+    name, student = site.published(), site.person()
+    student.verdict(student.hand_in(name, site.work(name, WRONG)))
+    on_time = student.hand_in(name, site.work(name))
+    set_due(site.course, name, hours=0)
+    assert student.hand_in(name, site.work(name, WRONG))["needs_confirming"]
+    assert site.card(student, name).score == 3
+    assert "gets its mark" in student.look_at(on_time)["waiting"]
+
+
 def test_a_command_that_holds_the_course_delays_no_receipt_and_no_verdict(site):
     name, student = site.published(), site.person()
     with site.course.exclusive():
