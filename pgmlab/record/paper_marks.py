@@ -1,7 +1,8 @@
 """Assignments that exist only on paper, and their marks."""
 
 import math
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 
 from nbgrader.api import Gradebook
@@ -16,6 +17,8 @@ from pgmlab.record.tables.term import paper_marks, papers
 Scores = dict[str, float | None]  # by question
 PAPER = "paper"  # stands where other marks name a notebook
 TOTAL = "total"  # the one question of a mark that is not given by question
+BONUS = "bonus"  # the one question that a whole mark can do without
+NUMBERED = re.compile(rf"\d+|{BONUS}")
 
 
 @dataclass
@@ -34,7 +37,14 @@ def paper_maxima(gradebook: Gradebook) -> dict[str, float]:
 
 
 def paper_scores(gradebook: Gradebook, name: str) -> dict[str, Scores]:
-    return {row.student: row.scores for row in rows_of(gradebook, paper_marks, assignment=name)}
+    """A question that only others have a mark on is still to be marked, and is not worth 0."""
+    found = {row.student: row.scores for row in rows_of(gradebook, paper_marks, assignment=name)}
+    schemes = {frozenset(scores) - {BONUS} for scores in found.values()}
+    for student, scores in found.items():
+        asked = (scheme for scheme in schemes if _go_together(scheme, scores.keys() - {BONUS}))
+        blank = sorted(set().union(*asked) - {TOTAL, *scores})
+        found[student] = scores | dict.fromkeys(blank)
+    return found
 
 
 def total_of(scores: Scores) -> float:
@@ -82,12 +92,23 @@ def enter_marks(
 
 def _completed(given: Scores, old: Scores) -> Scores:
     """A sheet may have gained a question, or hold only the one that was marked again."""
-    if given.keys() <= old.keys() or given.keys() >= old.keys():
+    if _go_together(given.keys(), old.keys()):
         return old | {
             question: old.get(question) if s is None else s for question, s in given.items()
         }
     is_the_sum = given.keys() == {TOTAL} and _is_whole(old) and total_of(given) == total_of(old)
     return old if is_the_sum else given
+
+
+def _go_together(some: Set[str], others: Set[str]) -> bool:
+    """Q3 goes with Q1 and Q2. But Q1a, or `proof`, may be Q1 under another name."""
+    if some <= others or some >= others:
+        return True
+    ours, theirs = (
+        {number and number[0] for number in map(NUMBERED.match, questions)}
+        for questions in (some - others, others - some)
+    )
+    return None not in ours | theirs and not ours & theirs
 
 
 def _only_adds(new: Scores, old: Scores) -> bool:

@@ -16,7 +16,7 @@ from pgmlab.record.exemptions import all_excuses, set_excused, set_withdrawn
 from pgmlab.record.final_grades import FinalGrade, final_grades
 from pgmlab.record.gradebook import open_gradebook
 from pgmlab.record.hand_in_state import group_of
-from pgmlab.record.paper_marks import Entered, enter_marks, paper_maxima
+from pgmlab.record.paper_marks import Entered, enter_marks, paper_maxima, paper_scores
 from pgmlab.record.returns import record_return
 from pgmlab.record.scorecard import scorecards
 from pgmlab.record.students import Students
@@ -112,7 +112,9 @@ def import_marks(
         maximum = paper_maxima(gradebook).get(name) if maximum is None else maximum
         if maximum is None or not 0 < maximum < math.inf:
             raise UserError(f"Say what {name} is marked out of, with a number above 0: --max 20")
-        sheet = read_mark_sheet(upload, name, maximum, Students(gradebook))
+        is_as_before = maximum == paper_maxima(gradebook).get(name)
+        known = set().union(*paper_scores(gradebook, name).values()) if is_as_before else set()
+        sheet = read_mark_sheet(upload, name, maximum, Students(gradebook), known)
         entered = Entered()
         if sheet.marks:
             entered = enter_marks(gradebook, name, maximum, sheet.marks, author, replace=replace)

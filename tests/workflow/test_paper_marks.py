@@ -141,3 +141,20 @@ def test_an_excuse_from_a_paper_outlasts_its_import_in_other_letters(enrolled):
     (enrolled.root / "course.toml").write_text(rules)
     term.excuse(enrolled, "January", "bo")
     assert "No whole mark yet (1): 007" in enter(enrolled, "id,total\nada,5")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ("id,Q1,Q2\nada,5,4\nbo,1,1", "id,Q3\nada,3\nbo,", {"ada": 12}),
+        ("id,Q1,Q2\nada,5,4", "id,Q2,Q3\nada,2,3", {"ada": 10}),
+        ("id,Q1 (/8),Q2 (/12)\nada,5,4", "id,Q2 (/12)\nada,6\nbo,6", {"ada": 11}),
+        ("id,Q1,bonus\nada,5,1\nbo,2,", "id,Q1,bonus\nada,6,", {"ada": 7, "bo": 2}),
+        ("id,Q1,Q2\nada,5,4\nbo,1,1", "id,Q1a,Q1b,Q2\nada,3,3,4", {"ada": 10, "bo": 2}),
+        ("id,Q1,Q2\nada,5,4", "id,total\nbo,6", {"ada": 9, "bo": 6}),
+    ],
+)
+def test_a_paper_may_be_marked_a_question_at_a_time(enrolled, first, second, expected):
+    enter(enrolled, first)
+    enter(enrolled, second, replace=True)
+    assert marks(enrolled) == expected

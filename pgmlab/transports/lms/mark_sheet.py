@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Set
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
 from pgmlab.errors import UserError
-from pgmlab.record.paper_marks import TOTAL, Scores, total_of
+from pgmlab.record.paper_marks import BONUS, TOTAL, Scores, total_of
 from pgmlab.record.students import Students, full_name
 from pgmlab.transports.lms.headings import heading_key
 from pgmlab.transports.lms.roster import TOTALS, cell_value
@@ -73,11 +74,16 @@ class _BadRow(Exception):
         self.fault, self.value = fault, value
 
 
-def read_mark_sheet(upload: Upload, name: str, maximum: float, students: Students) -> MarkSheet:
+def read_mark_sheet(
+    upload: Upload, name: str, maximum: float, students: Students, known: Set[str]
+) -> MarkSheet:
+    """`known` are the questions of earlier sheets. This one may hold only some of them."""
     table = read_table(upload)
     table.rows = [row for row in table.rows if not _is_summary(row)]
     owners = _Owners(table, students)
     total, questions = _mark_columns(table, name, maximum, owners.columns)
+    if not total and not {_key(column, questions) for column in questions} < known:
+        _require_whole_paper(table, questions, maximum)
     sheet = MarkSheet([column.heading for column in [*questions, total] if column])
     rows: dict[str, list[tuple[Row, Scores | None]]] = defaultdict(list)
     for row in table.rows:
@@ -128,12 +134,15 @@ def _mark_columns(
             f"it is not clear whether these columns hold marks: {', '.join(unclear)}. Add a column "
             f"headed 'total', or give each question its maximum, as in '{unclear[0]} (/4)'.",
         )
-    stated = [c.maximum for c in questions if c.maximum is not None and c.question != "bonus"]
+    return None, questions
+
+
+def _require_whole_paper(table: Table, questions: list[Column], maximum: float) -> None:
+    stated = [c.maximum for c in questions if c.maximum is not None and c.question != BONUS]
     if len(stated) == len(questions) and abs(sum(stated) - maximum) > TOLERANCE:
         raise table.error(
             table.header, f"the questions add up to {sum(stated):g}, not {maximum:g}."
         )
-    return None, questions
 
 
 def _column(table: Table, index: int) -> Column:
@@ -190,7 +199,10 @@ def _scores(row: Row, total: Column | None, questions: list[Column], maximum: fl
         raise _BadRow(Fault.WRONG_TOTAL, f"{whole:g}")
     if total_of(scores) > maximum:
         raise _BadRow(Fault.OUT_OF_RANGE, f"{total_of(scores):g}")
-    return {key: 0 if key == "bonus" and s is None else s for key, s in scores.items()}
+    if scores.get(BONUS, 0) is None:  # only a total says that there is none
+        del scores[BONUS]
+        scores |= {} if whole is None else {BONUS: 0}
+    return scores
 
 
 def _key(column: Column, questions: list[Column]) -> str:
