@@ -69,7 +69,7 @@ def hand_in(
         if _is_latest(course, state, arrived_at):
             if state.counts(attempt) or not state.obstacle(attempt, arrived_at):
                 attempts.choose(gradebook, attempt, state.team)
-            elif not same:
+            elif not same or state.obstacle(attempt, attempt.arrived_at):  # it came too late itself
                 attempts.hold(gradebook, attempt, state.team)
         return attempts.find_attempt(gradebook, attempt.id) or attempt, not same
 

@@ -156,6 +156,18 @@ def test_after_the_end_only_the_instructor_changes_what_counts(site, ending):
     assert site.card(student, name).score == 3
 
 
+def test_an_extension_makes_the_late_files_that_were_sent_last_count(site):
+    name, student = site.published(), site.person()
+    student.hand_in(name, site.work(name, WRONG))
+    set_due(site.course, name, hours=0)
+    right = site.work(name)
+    for files in (right, site.work(name, WRONG), right):
+        last = student.hand_in(name, files)
+    set_due(site.course, name, hours=1, student=student.id)
+    wait_for(lambda: student.look_at(last)["counts"], 30)
+    assert site.card(student, name).score == 3
+
+
 def test_a_group_shares_its_attempts_and_its_ration(site):
     site.configure("attempts_per_hour = 2")
     name, (ann, bob, outsider) = site.published(), [site.person() for _ in range(3)]
