@@ -18,6 +18,7 @@ FAULTS = {
     Fault.NOT_A_MARK: "has '{value}', which is not a mark",
     Fault.OUT_OF_RANGE: "has {value}, which is out of range",
     Fault.WRONG_TOTAL: "has a total of {value}, which is not the sum of the questions",
+    Fault.UNFINISHED: "has a total, but no mark under '{value}'",
 }
 
 

@@ -158,3 +158,26 @@ def test_a_paper_may_be_marked_a_question_at_a_time(enrolled, first, second, exp
     enter(enrolled, first)
     enter(enrolled, second, replace=True)
     assert marks(enrolled) == expected
+
+
+@pytest.mark.parametrize(
+    ("row", "told"),
+    [
+        ("bo,,,0", "No whole mark yet (2): 007, bo"),
+        ("bo,ABS,ABS,0", "bo has 'ABS', which is not a mark"),
+        ("bo,10,,5", "bo has a total, but no mark under 'Q2'"),
+    ],
+)
+def test_a_scaled_total_is_no_mark_while_its_questions_have_none(enrolled, row, told):
+    assert told in enter(enrolled, f"id,Q1,Q2,Grade\nada,21,4,12.5\n{row}\nada,21,4,12.5")
+    assert marks(enrolled) == {"ada": 12.5}
+
+
+def test_what_a_spreadsheet_does_to_ids_and_percentages_gives_no_wrong_mark(enrolled):
+    book, content = openpyxl.Workbook(), io.BytesIO()
+    for row in [["id", "score"], ["ada", 0.85], [7, 60]]:
+        book.active.append(row)
+    book.active["B2"].number_format = "0%"
+    book.save(content)
+    assert "ada has '85%', which is not a mark" in enter(enrolled, content.getvalue(), 100)
+    assert marks(enrolled) == {"007": 60}

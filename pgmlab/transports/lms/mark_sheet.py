@@ -40,6 +40,7 @@ class Fault(Enum):
     NOT_A_MARK = auto()
     OUT_OF_RANGE = auto()
     WRONG_TOTAL = auto()
+    UNFINISHED = auto()
 
 
 class Refused(NamedTuple):
@@ -84,13 +85,18 @@ def read_mark_sheet(
     total, questions = _mark_columns(table, name, maximum, owners.columns)
     if not total and not {_key(column, questions) for column in questions} < known:
         _require_whole_paper(table, questions, maximum)
+    behind: list[Column] = []  # the questions of a total that stands alone
+    if total and not _add_up(table, total, questions):
+        behind, questions = [c for c in questions if _is_question(c, name)], []
+        behind = behind if any(_has_marks(table, column) for column in behind) else []
     sheet = MarkSheet([column.heading for column in [*questions, total] if column])
     rows: dict[str, list[tuple[Row, Scores | None]]] = defaultdict(list)
     for row in table.rows:
         student = None
         try:
             student = owners.of(row)
-            if scores := _scores(row, total, questions, maximum):
+            scores = _scores(row, total, questions, maximum)
+            if scores and (not behind or _is_marked(row, behind, total_of(scores))):
                 rows[student].append((row, scores))
         except _BadRow as bad:
             sheet.refused.append(Refused(row.line, owners.label(row), bad.fault, bad.value))
@@ -125,7 +131,7 @@ def _mark_columns(
         totals, questions = questions, []
     total = _one_total(table, totals, maximum)
     if total:
-        return total, questions if _add_up(table, total, questions) else []
+        return total, questions
     if not questions:
         raise table.error(table.header, "no column holds marks. Head one 'total', or 'Q1', 'Q2'…")
     if unclear := [c.heading for c in questions if not _is_question(c, name)]:
@@ -205,6 +211,18 @@ def _scores(row: Row, total: Column | None, questions: list[Column], maximum: fl
     return scores
 
 
+def _is_marked(row: Row, questions: list[Column], total: float) -> bool:
+    """A formula gives a total all the same where a question is empty, or says "absent"."""
+    if not any(row.text(column.at) for column in questions):
+        return total > 0
+    for column in questions:
+        if (text := row.text(column.at)) and not MARK.fullmatch(text):
+            raise _BadRow(Fault.NOT_A_MARK, text)
+        if not text and column.question != BONUS:
+            raise _BadRow(Fault.UNFINISHED, column.heading)
+    return True
+
+
 def _key(column: Column, questions: list[Column]) -> str:
     key = column.question or column.label.casefold()
     alike = [other for other in questions if (other.question or other.label.casefold()) == key]
@@ -240,9 +258,12 @@ class _Owners:
         if not students.all:
             raise UserError("The course has no students yet. Add them with `pgmlab roster FILE`.")
         self.by_key, self.by_name = defaultdict(set), defaultdict(set)
+        self.by_number: dict[str, set[str]] = defaultdict(set)
         for one in students.all:
             for key in filter(None, [one.id, one.email, students.numbers.get(one.id)]):
                 self.by_key[key.casefold()].add(one.id)
+                if key.isdecimal():  # a spreadsheet drops the zeros of 007
+                    self.by_number[key.lstrip("0")].add(one.id)
             self.by_name[name_key(full_name(one))].add(one.id)
 
     def label(self, row: Row) -> str:
@@ -252,6 +273,7 @@ class _Owners:
         values = {meaning: cell_value(row.text(column)) for meaning, column in self.at.items()}
         keys = [values[meaning].casefold() for meaning in IDENTITY[:5]]  # a `student` may be an id
         found = set().union(*(self.by_key.get(key, ()) for key in keys))
+        found = found or set().union(*(self.by_number.get(key, ()) for key in keys if key))
         name = name_key(" ".join(values[meaning] for meaning in IDENTITY[4:]))
         named = self.by_name.get(name, set()) if name else set()
         if not found and not any(keys[:4]):

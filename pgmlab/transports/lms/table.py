@@ -154,7 +154,10 @@ def _rows_of(tab: Any) -> Iterator[Row]:
 
 def _shown(cell: Any) -> str:
     value = cell.value
-    if isinstance(value, int | float) and not isinstance(value, bool) and value == int(value):
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    if is_number and cell.number_format.endswith(("0%", "0\\ %", "0 %")):  # 85% is kept as 0.85
+        return f"{100 * value:g}%"
+    if is_number and value == int(value):
         is_padded = set(cell.number_format) == {"0"}  # a student number with leading zeros
         return str(int(value)).zfill(len(cell.number_format) if is_padded else 0)
     return "" if value is None else str(value)
