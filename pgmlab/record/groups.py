@@ -131,11 +131,24 @@ def set_groups(
         rows = rows_of(gradebook, members, assignment=assignment)
         before, after = _partners({row.student: row.group_name for row in rows}), _partners(groups)
         changed = {s for s in before.keys() | after.keys() if before.get(s) != after.get(s)}
+        # A choice stands as long as no newcomer brings work that it did not weigh.
+        picked = [
+            row.student
+            for row in rows
+            if row.is_taken
+            and row.student in after
+            and not any(
+                course.submitted(newcomer, assignment).is_dir()
+                for newcomer in after[row.student] - before[row.student]
+            )
+        ]
         for student in changed:  # they must not keep the feedback of a group that they left
             shutil.rmtree(course.feedback(student, assignment), ignore_errors=True)
             gradebook.db.execute(members.delete().filter_by(assignment=assignment, student=student))
         for student, name in groups.items():
             put(gradebook, members, {"assignment": assignment, "student": student}, group_name=name)
+        for student in picked:
+            take(gradebook, assignment, student)
 
 
 def take(gradebook: Gradebook, assignment: str, student: str) -> None:

@@ -14,7 +14,7 @@ from pgmlab.record.deadlines import released
 from pgmlab.record.groups import Group
 from pgmlab.record.lateness import LateRule, due_dates
 from pgmlab.record.recorder import SUBMISSIONS
-from pgmlab.record.submitted import submitted_at
+from pgmlab.record.submitted import handed_in, submitted_at
 from pgmlab.record.tables.people import extensions, members, returns
 from pgmlab.record.tables.site import publications
 
@@ -55,6 +55,7 @@ class HandInState:
     counted: Attempt | None  # None too if work that came by another route counts
     has_work: bool
     handed_in_at: datetime | None
+    is_undecided: bool  # they became a group with different work each, so none counts yet
 
     @property
     def team(self) -> list[str]:
@@ -88,13 +89,24 @@ def hand_in_state(course: Course, gradebook: api.Gradebook, name: str, student: 
 
     # The wish is read first: it is forgotten only once its files are in submitted/.
     moment: datetime | None
+    is_undecided = False
     if counted := about_to_count(gradebook, name, group.members):
         has_work, moment = True, counted.arrived_at
     else:
         has_work, moment = submitted_at(course, name, group.members, group.taken)
         same = attempts_of(gradebook, name, group.members, arrived_at=moment) if moment else []
-        counted = next(iter(same), None)
-    return HandInState(name, student, group, due, closes_at, is_returned, counted, has_work, moment)
+        is_undecided = _is_undecided(course, name, group)
+        counted = None if is_undecided else next(iter(same), None)
+    return HandInState(
+        name, student, group, due, closes_at, is_returned, counted, has_work, moment, is_undecided
+    )
+
+
+def _is_undecided(course: Course, name: str, group: Group) -> bool:
+    senders = [member for member in group.members if course.submitted(member, name).is_dir()]
+    if len(senders) < 2 or group.taken in senders:
+        return False
+    return len({work.version for work in handed_in(course, name, senders).values()}) > 1
 
 
 def group_of(gradebook: api.Gradebook, name: str, student: str) -> Group:

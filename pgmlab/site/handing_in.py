@@ -135,6 +135,8 @@ class Receipt:
                 "This attempt does not count: your work that was on time still does. "
                 "To replace it, confirm that on the site."
             )
+        if self.state.is_undecided:
+            return "Members of your group handed in different work. None counts until you choose."
         return "This attempt does not count, as other work of yours does."
 
     @property

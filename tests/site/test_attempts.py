@@ -182,6 +182,26 @@ def test_a_group_shares_its_attempts_and_its_ration(site):
     assert ann.hand_in(name, site.work(name))["waiting"]
 
 
+def test_what_counts_is_told_truly_when_groups_change_after_attempts(site):
+    name, (ann, bob, cy) = site.published(), [site.person() for _ in range(3)]
+
+    def group(*people):
+        with open_gradebook(site.course) as gradebook:
+            groups.set_groups(site.course, gradebook, name, {one.id: "g" for one in people})
+
+    wrong, right = ann.hand_in(name, site.work(name, WRONG)), bob.hand_in(name, site.work(name))
+    site.card(ann, name)
+    group(ann, bob)
+    assert site.card(ann, name).awaits_a_choice
+    assert not ann.look_at(wrong)["counts"] and not ann.look_at(right)["counts"]
+    assert "none counts yet" in ann.page(f"/assignments/{name}")
+
+    ann.choose(right)
+    assert site.card(ann, name).score == 3
+    group(ann, bob, cy)
+    assert cy.look_at(right)["counts"] and site.card(cy, name).score == 3
+
+
 def test_past_the_ration_work_counts_and_only_the_newest_is_graded_later(site, monkeypatch):
     site.configure("project_attempts_per_day = 1")
     name, student = site.published("project"), site.person()
