@@ -95,6 +95,8 @@ def _clock_time(typed: str, text: str, default_time: time | None) -> datetime:
         raise ValueError(f"'{typed}' is not a date. {EXAMPLE}") from error
     if moment.date() != other.date() or (moment != other and default_time is None):
         raise ValueError(f"'{typed}' lacks the day or the time. {EXAMPLE}")
+    if not 1000 <= moment.year < 9000:  # near the calendar's ends, other zones have no such day
+        raise ValueError(f"'{typed}' is too far off. {EXAMPLE}")
     readings = [m for m in dict.fromkeys([swapped, moment]) if weekday in (None, m.weekday())]
     if not readings:
         raise ValueError(f"'{typed}' has the wrong day of the week: it is a {swapped:%A}.")

@@ -123,6 +123,12 @@ def test_late_work_counts_where_there_is_no_other_and_cannot_date_itself(site):
     assert card.seconds_late >= 3600 and card.raw_score == 3
 
 
+def test_a_date_at_the_end_of_the_calendar_is_refused_in_words(site):
+    path = f"/staff/assignments/{site.published()}/due"
+    reply = site.person(Role.INSTRUCTOR).post(path, date="9999-12-31", zone="America/New_York")
+    assert reply.status_code == 400 and "too far off" in reply.text
+
+
 def test_an_extension_given_afterwards_makes_the_latest_count(site):
     name, student = site.published(), site.person()
     student.hand_in(name, site.work(name, WRONG))
