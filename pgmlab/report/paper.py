@@ -17,6 +17,7 @@ import jinja2
 import numpy as np
 
 from pgmlab.assignment import Assignment, Cell
+from pgmlab.course.seed import derived
 from pgmlab.errors import CourseError, UserError
 from pgmlab.grading import Grader
 from pgmlab.grading.by_hand import ByHand
@@ -132,7 +133,8 @@ def personal_problems(assignment: Assignment, bank: Bank, count: int, seed: int)
         raise CourseError(
             f"Tag the cell of {assignment.name} that shows the personal numbers `{NUMBERS_TAG}`."
         )
-    rng = np.random.default_rng([seed, zlib.crc32(b"paper")])
+    of_the_course = derived(grader.secret, "paper") if grader.secret else zlib.crc32(b"paper")
+    rng = np.random.default_rng([seed, of_the_course])
     problems = [problem for _, problem in zip(range(count), _unseen(grader, rng), strict=False)]
     if len(problems) < count:
         raise UserError(

@@ -290,3 +290,15 @@ def test_a_variant_that_does_not_fit_is_refused(tmp_path, files, advice):
 
     with pytest.raises(CourseError, match=advice):
         run(course, "sums", "--out", "out")
+
+
+def test_a_course_with_a_secret_of_its_own_prints_other_numbers(printed, tmp_path):
+    course = tmp_path / "course"
+    for folder in ("source/exam", "graders", "reference"):
+        shutil.copytree(ROOT / folder, course / folder)
+    shutil.copy(ROOT / "nbgrader_config.py", course)
+    (course / "course.toml").write_text("[grading]\nseed = 2028")
+    run(course, "exam", "--out", tmp_path / "out")
+
+    old, new = (out / "papers/exam-01.html" for out in (printed, tmp_path / "out"))
+    assert problem_on(new.read_text()) != problem_on(old.read_text())
