@@ -47,9 +47,10 @@ def final(
     with open_gradebook(course, create=False) as gradebook:
         only = [Students(gradebook).one_called(student)] if student else None
         grades = grades_of(course, gradebook, rules, only)
+        everyone = grades_of(course, gradebook, rules) if only and out else grades
     if out:
         as_file = as_xlsx if out.suffix.lower() == ".xlsx" else as_csv
-        course.write_output(out, as_file(*final_table(grades, list(rules.parts))))
+        course.write_output(out, as_file(*final_table(everyone, list(rules.parts))))
         say(f"Wrote {out}.")
     say("\n".join(make_up(grades[0]) if student else class_lines(grades)))
     say_what_has_no_source(course)

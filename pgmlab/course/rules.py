@@ -51,6 +51,8 @@ def _in_words(name: str, model: type[BaseModel], problem: Any) -> str:
         return f"`{key}` is unknown. Allowed: {', '.join(allowed)}."
     if problem["type"] == "missing":
         return f"`{key}` is missing."
+    if problem["type"] in ("model_type", "dict_type"):
+        return f"`{key}` should be a table, headed [{key}]."
     return f"`{key}`: {problem['msg'].removeprefix('Value error, ').rstrip('.')}."
 
 

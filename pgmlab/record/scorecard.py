@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
@@ -165,6 +165,13 @@ def scorecards(
     cards = [card for card in found.values() if card.student in only]
     _add_penalties(course, gradebook, name, cards)
     return cards
+
+
+def one_per_work(cards: Sequence[Scorecard]) -> list[Scorecard]:
+    """A group's work once, even if its sender has left. While none is picked, every member's."""
+    present = {card.student for card in cards}
+    stand_in = {card.group: card for card in reversed(cards) if card.work_of not in present}
+    return [c for c in cards if c.is_own_work or c.awaits_a_choice or stand_in.get(c.group) is c]
 
 
 def _add_paper_marks(gradebook: api.Gradebook, name: str, found: dict[str, Scorecard]) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from pgmlab.course.folder import Course
 from pgmlab.record.gradebook import open_gradebook
-from pgmlab.record.scorecard import Scorecard, scorecards
+from pgmlab.record.scorecard import Scorecard, one_per_work, scorecards
 from pgmlab.report import class_statistics as statistics
 from pgmlab.report import mastery
 from pgmlab.report.pages import render
@@ -32,7 +32,7 @@ def class_report(course: Course, names: Sequence[str]) -> str:
 
 def _section(name: str, found: Sequence[Scorecard], graded: Sequence[Scorecard]) -> dict[str, Any]:
     # A group's work counts once, or its members would seem to share their mistakes.
-    works = [card for card in graded if card.is_own_work]
+    works = one_per_work(graded)
     asked = statistics.questions(works)
     return {
         "name": name,

@@ -14,7 +14,7 @@ from pgmlab.judge.model_answers import model_answers, submission_with
 from pgmlab.judge.pool import Pool
 from pgmlab.progress import Progress, no_progress
 from pgmlab.record.gradebook import open_gradebook
-from pgmlab.record.scorecard import Scorecard, scorecards
+from pgmlab.record.scorecard import Scorecard, one_per_work, scorecards
 from pgmlab.similar.fingerprints import Print, digest
 from pgmlab.similar.page import Comparison
 from pgmlab.similar.pairs import Author, Origin, similar_pairs
@@ -60,11 +60,12 @@ def _handed_in(cards: Sequence[Scorecard]) -> dict[Author, Path]:
         Author(
             card.student,
             f"group {card.group}" if card.group else f"student {card.student}",
-            Contents(units=_wrong_outputs(card.own)),
+            Contents(units=_wrong_outputs(work)),
             identifiers=frozenset([identifier_key(card.student)]),
-        ): card.own.handed_in.folder
-        for card in cards
-        if card.own.handed_in and (card.is_own_work or card.awaits_a_choice)
+        ): work.handed_in.folder
+        for card in one_per_work(cards)
+        for work in [card.own if card.awaits_a_choice else card]
+        if work.handed_in
     }
 
 

@@ -11,10 +11,12 @@ from pgmlab.errors import CourseError
 from pgmlab.record.deadlines import extend, set_due_date
 from pgmlab.record.gradebook import open_gradebook
 from pgmlab.record.groups import set_groups
+from pgmlab.report.class_report import class_report
 from pgmlab.report.final_grades import falling_behind, reason
 from pgmlab.transports.lms.table import Upload
 from pgmlab.workflow import term
 from pgmlab.workflow.class_list import class_list
+from pgmlab.workflow.similar import compare
 from tests.site.course_site import write_assignment
 from tests.support import give_mark, grade, read_csv, run, scorecard_of, status, submit
 
@@ -194,6 +196,7 @@ def test_a_student_is_shown_no_mark_before_its_return(taught):
         ("day = 10", "day = 110", r"`late.percent_per_day`: .*100"),
         ('"hw*"', '"hx*"', r"`final.parts.homework.assignments` matches no assignment"),
         ('"january"', '"hw_a"', r"takes hw_a, which is in `homework` too"),
+        ("[final.parts.exam]", "[[final.parts.exam]]", r"`final.parts.exam` should be a table"),
         ("parts.exam", "parts.final", r"`final.parts`: A part may have any name but"),
     ],
 )
@@ -201,3 +204,16 @@ def test_an_error_in_the_rules_names_the_key(taught, old, new, told):
     configure(taught, old, new)
     with pytest.raises(CourseError, match=told):
         grades(taught)
+
+
+def test_a_groups_work_is_still_compared_and_counted_once_its_sender_has_left(taught):
+    with open_gradebook(taught) as gradebook:
+        set_groups(taught, gradebook, "hw_a", {"ada": "g", "=cy": "g"})
+    term.withdraw(taught, "ada")
+    assert compare(taught, ["hw_a"])[0].compared == 2
+    assert "not students: 2 in all" in class_report(taught, ["hw_a"])
+
+
+def test_the_file_has_the_whole_class_even_when_one_student_is_shown(whole_term, tmp_path):
+    run("pgmlab", "final", "--student", "bo", "--out", tmp_path / "f.csv", cwd=whole_term.root)
+    assert len(read_csv(tmp_path / "f.csv")) == len(HOURS_LATE)

@@ -17,7 +17,7 @@ from pgmlab.marking.web.pages import render
 from pgmlab.record.gradebook import open_gradebook
 from pgmlab.record.marking_requests import regrade_requests
 from pgmlab.record.rubric import sync_rubrics
-from pgmlab.record.scorecard import scorecards
+from pgmlab.record.scorecard import one_per_work, scorecards
 from pgmlab.record.sheet import Sheet
 
 
@@ -37,8 +37,7 @@ def marking_page(course: Course, host: Host, name: str, key: str) -> str:
     if not (found := questions(assignment)):
         raise UserError(f"{assignment.name} has no cell with points.")
     with open_gradebook(course) as gradebook:
-        everyone = scorecards(course, gradebook, assignment.name)
-        everyone = [s for s in everyone if s.is_own_work or s.awaits_a_choice]
+        everyone = one_per_work(scorecards(course, gradebook, assignment.name))
         if not any(card.cells for card in everyone):
             raise UserError(f"Nothing has been graded. Run `pgmlab grade {assignment.name}` first.")
         changes = sync_rubrics(gradebook, assignment)
