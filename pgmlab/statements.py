@@ -13,6 +13,7 @@ WRAPPING_MAGIC = re.compile(r"\A((?:\s*#.*\n)*\s*)%%(?:time|timeit|capture|prun)
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 STARTS_A_STATEMENT = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s\d)\]}#,.+\-*/\[]")
+OPENS_A_BLOCK = re.compile(r"(?:def|class|async|if|for|while|with|try|match)\b")
 ASSIGNS = re.compile(r"\s*(\w+)\s*=(?!=)")
 LONGEST_WITH_TYPOS = 200  # lines; finding what parses in a cell takes quadratic time
 
@@ -65,8 +66,10 @@ def around_typos(source: str, answers: Collection[str]) -> tuple[Statement, ...]
     sets = [n for n, line in enumerate(lines) if (m := ASSIGNS.match(line)) and m[1] in answers]
     if not sets or len(lines) > LONGEST_WITH_TYPOS:
         return ()
-    for n in sets:  # a stray space is a typo too
-        lines[n] = lines[n][1:] if re.match(r" \w", lines[n]) else lines[n]
+    for n in sets:  # outside a block, indenting is a typo too
+        above = next(filter(STARTS_A_STATEMENT.match, reversed(lines[:n])), "")
+        if re.match(r" \w", lines[n]) or not OPENS_A_BLOCK.match(above):
+            lines[n] = lines[n].lstrip()
     starts = [n for n, line in enumerate(lines) if STARTS_A_STATEMENT.match(line)]
     found: list[Statement] = []
     done = 0

@@ -146,8 +146,9 @@ class NotebookJudge:
             mark, places = self._mark_of(tests[0]), [test.rebuilt for test in tests]
             # A variable that an ordinary test has seen is not taken from further down.
             may_move = mark.criterion or mark.status == "not_attempted" or mark.missing
+            variables = answers if may_move else frozenset()
             order, names = plan.with_later_definitions(
-                self.order, self.steps, places[0], answers if may_move else frozenset()
+                self.order, self.steps, places[0], variables, self.runner.files
             )
             if not names:
                 continue

@@ -14,7 +14,8 @@ from pgmlab.statements import Statement, around_typos, parse
 
 BUILTINS = frozenset(vars(builtins))
 # Statements that define whatever a file does: `from mine import *`, `%run` and `exec`.
-RUNS_A_FILE = re.compile(r"from\s[^#]*\*$|get_ipython\(\)\.run_line_magic\('run'|exec\(")
+RUNS_A_FILE = re.compile(r"\bimport\s*\*|\.run_line_magic\('run', '(.*)'|(?<![\w.])exec\(")
+WRITES_A_FILE = re.compile(r"\s*%%(?:write)?file\s+(?:-\S+\s+)?[\"']?([^\s\"']+).*\n")
 SETS_AN_ATTRIBUTE = re.compile(r"(\w+)(?:\.\w+)+\s*=(?!=)")
 
 
@@ -70,7 +71,7 @@ def full_plan(
     """Everything down to the last code that carries points. `needs` gives a criterion's names."""
     slots = [cell.original for cell in cells if cell.original and cell.original.asks_for]
     steps = [step for rebuilt in cells for step in _steps(rebuilt, needs, slots)]
-    if files:
+    if files := _with_written_files(cells, files or {}):
         asked = _union(slot.asks_for for slot in slots)
         steps = [_with_names_from_files(step, asked, files) for step in steps]
     steps = _with_early_runs(_without_replaced_stubs(steps))
@@ -128,7 +129,11 @@ def _reached(
 
 
 def with_later_definitions(
-    cells: list[RebuiltCell], steps: list[Step], test: RebuiltCell, variables: frozenset[str]
+    cells: list[RebuiltCell],
+    steps: list[Step],
+    test: RebuiltCell,
+    variables: frozenset[str],
+    files: Mapping[str, bytes],
 ) -> tuple[list[RebuiltCell], list[str]]:
     """The cells, with those that define again what the test uses moved above it, and the names.
 
@@ -143,6 +148,7 @@ def with_later_definitions(
     for cell in below:
         statements = parse(cell.text).statements
         again = _union(s.binds & (used if s.is_definition else variables) for s in statements)
+        again |= variables & _union(_names_from_files(s, files) for s in statements)
         if again - (cell.original.asks_for if cell.original else frozenset()):
             moved.append(cell)
             names |= again
@@ -209,13 +215,29 @@ def _asks_for_values(slot: Cell) -> bool:
     return len(slot.asks_for) > 1 and not any(s.is_definition for part in code for s in part)
 
 
+def _with_written_files(cells: list[RebuiltCell], files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """The files, with what the student's `%%writefile` cells put in them."""
+    found = dict(files)
+    for cell in cells:
+        if cell.is_students and (magic := WRITES_A_FILE.match(cell.text)):
+            found[magic[1]] = found.get(magic[1], b"") + b"\n" + cell.text[magic.end() :].encode()
+    return found
+
+
 def _with_names_from_files(step: Step, asked: frozenset[str], files: Mapping[str, bytes]) -> Step:
-    if not (step.is_students and RUNS_A_FILE.match(step.text)):
+    if not (step.is_students and step.statement):
         return step
-    modules = [code for name, code in named_by([step.text], files).items() if name.endswith(".py")]
+    names = _names_from_files(step.statement, files) & asked
+    return replace(step, binds=step.binds | names) if names else step
+
+
+def _names_from_files(statement: Statement, files: Mapping[str, bytes]) -> frozenset[str]:
+    if statement.is_definition or not (runs := RUNS_A_FILE.search(statement.text)):
+        return frozenset()
+    named = named_by([statement.text, f"%run {runs[1] or ''}"], files)
+    modules = [code for name, code in named.items() if name.endswith(".py")]
     texts = (code.decode("utf-8-sig", errors="replace") for code in modules if len(code) < MB)
-    defined = _union(parse(text).defines for text in texts)
-    return replace(step, binds=step.binds | (defined & asked))
+    return _union(parse(text).defines for text in texts)
 
 
 def _without_replaced_stubs(steps: list[Step]) -> list[Step]:

@@ -52,11 +52,34 @@ def test_a_typo_costs_only_the_answer_that_has_it(judge, ex03):
     assert lost(result) == {"test_hand_weights"} and NoteKind.TYPO_LEFT_OUT in kinds(result)
 
 
-@pytest.mark.parametrize("load", ["from mine import *", "%run mine.py"])
+def test_an_indented_answer_costs_nothing(judge, ex03):
+    draft = Draft(ex03)
+    draft["by_hand"]["source"] += "\nkept = hand_means\ndel hand_means\n    hand_means = kept"
+    assert not lost(judge(draft.files))
+
+
+GUARDED_IMPORT = "try:\n    from mine import *\nexcept ImportError:\n    pass"
+
+
+@pytest.mark.parametrize(
+    "load", ["from mine import *", "%run mine.py", "%run mine", GUARDED_IMPORT]
+)
 def test_a_stub_does_not_undo_what_a_file_defines(judge, ex03, load):
     stub = Draft(ex03, blank=True)["m_step"]["source"]
     draft = Draft(ex03, m_step=stub).below("setup", code(load))
     assert not lost(judge(draft.files | {"mine.py": RIGHT_M_STEP.encode()}))
+
+
+def test_a_stub_does_not_undo_a_file_that_the_notebook_writes(judge, ex03):
+    stub = Draft(ex03, blank=True)["m_step"]["source"]
+    cells = code(f"%%writefile mine.py\n{RIGHT_M_STEP}"), code("from mine import *")
+    assert not lost(judge(Draft(ex03, m_step=stub).below("setup", *cells).files))
+
+
+def test_a_fix_below_the_self_check_may_come_from_a_file(judge, ex03):
+    draft = Draft(ex03, m_step=WRONG_M_STEP).last(code("from mine import *"))
+    result = judge(draft.files | {"mine.py": RIGHT_M_STEP.encode()})
+    assert not lost(result) and kinds(result) == {NoteKind.DEFINED_BELOW}
 
 
 def test_a_fix_below_the_self_check_counts_with_a_flag(judge, ex03):
