@@ -34,6 +34,7 @@ STREAMS = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 CLOSED = (b"7z\xbc\xaf", b"Rar!\x1a", b"\x28\xb5\x2f\xfd")  # 7-Zip, RAR, Zstandard
 NOT_ASCII_LETTERS = bytes(set(range(256)) - set(string.ascii_letters.encode()))
 MARKUP = re.compile(r"<[^<>]{1,2000}>|\\PY\{[^{}]*\}|\\PYZ\w\w|\\[nrt]")  # HTML, LaTeX, JSON
+RTF_MARKUP = re.compile(r"\\'[0-9a-f]{2}|\\[a-zA-Z]+|\\\\")
 BASE64 = re.compile(rb"(?:[A-Za-z0-9+/]{60,}(?:\r?\n|\\n)?)+[A-Za-z0-9+/]*")
 
 
@@ -93,7 +94,8 @@ def _readings(content: bytes) -> Iterator[bytes]:
     text = content.decode("utf-16" if is_wide else "utf-8", errors="ignore")
     if not text.isascii():
         yield _letters(text)
-    if (plain := html.unescape(MARKUP.sub("", text))) != text:
+    markup = RTF_MARKUP if text.startswith("{\\rtf") else MARKUP
+    if (plain := html.unescape(markup.sub("", text))) != text:
         yield _letters(plain)
 
 

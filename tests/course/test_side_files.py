@@ -11,7 +11,7 @@ import pytest
 from matplotlib.figure import Figure
 from nbformat.v4 import new_code_cell, new_markdown_cell
 from pygments import highlight
-from pygments.formatters import HtmlFormatter, LatexFormatter
+from pygments.formatters import HtmlFormatter, LatexFormatter, RtfFormatter
 from pygments.lexers import PythonLexer
 
 from pgmlab.course.side_files import sort_files
@@ -49,6 +49,7 @@ FORMATS = {
     "text": str.encode,
     "html": lambda text: highlight(text, PythonLexer(), HtmlFormatter()).encode(),
     "latex": lambda text: highlight(text, PythonLexer(), LatexFormatter()).encode(),
+    "rtf": lambda text: highlight(text, PythonLexer(), RtfFormatter()).encode(),
     "json": lambda text: json.dumps(text.splitlines(keepends=True)).encode(),
     "utf-16": lambda text: text.encode("utf-16"),
     "base64": lambda text: base64.encodebytes(text.encode() * 2),
@@ -105,3 +106,10 @@ def test_a_plain_notebook_that_holds_the_answer_stops_the_release(course):
     (course.source("week") / "draft.ipynb").unlink()
     release(course, ["week"])
     assert (course.release("week") / "reading.ipynb").exists()
+
+
+@pytest.mark.parametrize("load", ["import os; import model", "importlib.import_module('model')"])
+def test_a_hidden_test_gets_a_module_however_it_imports_it(course, load):
+    cells = [answer("mean(pairs)", LINE, "mean"), cell(hidden("", load), "t", 1)]
+    assignment = write_assignment(course, "week", {"week": cells}, {"model.py": SCRIPT.encode()})
+    assert "model.py" in assignment.withheld.keys() - assignment.files.keys()
