@@ -24,7 +24,9 @@ def current_course() -> "Course":
     root = current_course_root()
     from pgmlab.course.folder import Course
 
-    return Course(root)
+    course = Course(root)
+    course.require_sources()
+    return course
 
 
 def say_what_has_no_source(course: "Course") -> None:

@@ -55,6 +55,15 @@ class Course:
         known = [name for name in _fillers(self.source("*")) if self.source_notebooks(name)]
         return list(dict.fromkeys(resolve(name, known) for name in names)) if names else known
 
+    def require_sources(self) -> None:
+        """A mistyped setting must not look like a course whose assignments have all gone."""
+        name = self.directory.source_directory
+        if (self.root / "source").is_dir() and not (self.root / name).is_dir():
+            raise CourseError(
+                f"{CONFIG} sets source_directory to '{name}', but the course has no such folder. "
+                "Correct the setting, or rename source/."
+            )
+
     def source_notebooks(self, assignment: str) -> list[Path]:
         found = self.source(assignment).glob("*.ipynb")
         return sorted(path for path in found if not path.name.startswith("."))

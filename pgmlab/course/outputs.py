@@ -1,6 +1,7 @@
 """Where a command may write a file that the user names: nowhere that the course depends on."""
 
 import fnmatch
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,6 +15,8 @@ OWN_ENTRIES = (
     "reference",
     "replaced",
     "attempts",
+    "backups",
+    "handouts",
     ".*",
 )
 CODE = (".py", ".ipynb")
@@ -22,7 +25,9 @@ DATABASE = b"SQLite format 3"
 
 def require_replaceable(path: Path, root: Path, folders: Sequence[str]) -> None:
     """`folders` are nbgrader's, as this course names them, and its data. Links are followed."""
-    target = path.resolve()
+    target = Path(os.path.realpath(path))
+    if target.is_symlink():
+        raise UserError(f"{path} is a link that leads back to itself. Name a file.")
     if target.is_dir():
         raise UserError(f"{path} is a folder. Name a file.")
     if _is_the_courses(target, root, folders) or _is_precious(target):

@@ -200,7 +200,7 @@ def test_no_output_replaces_what_the_course_depends_on(marked, tmp_path):
     inside += [NOTEBOOK, CRITERIA, f"release/{EX03}/marks.csv", "a/../.pgmlab.lock"]
     (root / "data").mkdir()
     (root / "course.toml").write_text('[sandbox]\nread_only = ["data"]')
-    inside += ["data/train.csv"]
+    inside += ["data/train.csv", "backups/before-update.zip", f"handouts/{EX03}.zip"]
     outside = ["link.csv", "backup", f"elsewhere/ada/{EX03}/marks.csv"]
     before = every_file(marked)
     for path in [root / name for name in inside] + [tmp_path / name for name in outside]:
@@ -210,6 +210,19 @@ def test_no_output_replaces_what_the_course_depends_on(marked, tmp_path):
     for content in (b"first", b"second"):
         marked.write_output(root / "marks.csv", content)
     assert (root / "marks.csv").read_bytes() == b"second"
+
+
+def test_an_output_that_links_to_itself_is_refused(marked, tmp_path):
+    (tmp_path / "loop.csv").symlink_to("loop.csv")
+    with pytest.raises(UserError, match="leads back to itself"):
+        marked.write_output(tmp_path / "loop.csv", b"marks")
+
+
+def test_a_source_directory_that_is_not_there_is_named(marked):
+    with (marked.root / "nbgrader_config.py").open("a") as config:
+        config.write('c.CourseDirectory.source_directory = "master"\n')
+    done = run("pgmlab", "grade", cwd=marked.root, check=False)
+    assert done.returncode == 1 and "sets source_directory to 'master'" in done.stdout
 
 
 def test_the_sources_may_be_in_a_folder_of_another_name(marked):
