@@ -28,6 +28,7 @@ MARKERS = (b"beginsolution", b"beginhiddentests", b"beginmarkscheme")
 MARKER_LINE = re.compile(r"(?m)^.*(BEGIN|END) (SOLUTION|HIDDEN TESTS|MARK SCHEME).*$")
 NO_SECRET = re.compile(r"\s*(import |from \S+ import |if __name__)")
 SHORTEST_LINE, SHORTEST_CELL = 16, 12  # letters; anything shorter could be there by chance
+SHORTEST_GRADER = 100  # less is a package's docstring or its imports
 LARGEST_DOCUMENT = 30 * MB  # a larger file is data, and is searched only as it is
 DEEPEST = 4
 STREAMS = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
@@ -50,7 +51,10 @@ class Evidence(IntEnum):
 class Secrets:
     """What the source notebooks and the private modules hold, and the release does not."""
 
-    def __init__(self, cells: list[Cell], modules: Iterable[bytes]) -> None:
+    def __init__(
+        self, cells: list[Cell], modules: Iterable[bytes], graders: Iterable[bytes] = ()
+    ) -> None:
+        """`graders` count only whole, since a line of theirs may quote the statement."""
         public = _letters("\n".join(cell.released for cell in cells))
         secret = [MARKER_LINE.sub("", c.source) for c in cells if c.source != c.released]
         secret += [module.decode(errors="replace") for module in modules]
@@ -61,6 +65,7 @@ class Secrets:
             return {text for text in found if len(text) >= shortest and text not in public}
 
         self.copies = telling(secret, SHORTEST_CELL) | set(MARKERS)
+        self.copies |= telling([g.decode(errors="replace") for g in graders], SHORTEST_GRADER)
         self.lines = telling(lines, SHORTEST_LINE)
 
     def evidence_in(self, content: bytes, depth: int = 0) -> Evidence:

@@ -2,12 +2,13 @@
 
 import fnmatch
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from pgmlab.assignment import Cell, Notebook
 from pgmlab.course.folder import Course
+from pgmlab.course.imports import COURSE_PACKAGES, modules_used
 from pgmlab.course.leaks import PRIVATE, Evidence, Secrets
 from pgmlab.mentions import named_by
 from pgmlab.notes import NoteKind
@@ -38,7 +39,21 @@ def source_files(course: Course, assignment: str) -> dict[str, bytes]:
     }
 
 
-def sort_files(files: dict[str, bytes], cells: list[Cell], hand_out: Collection[str]) -> SideFiles:
+def grader_files(course: Course, assignment: str, cells: list[Cell]) -> Iterator[bytes]:
+    """The assignment's grader and audit answers, and the reference modules that they use."""
+    code = "\n".join(cell.source for cell in cells if cell.kind == "code")
+    own = (course.root / "graders" / assignment).rglob("*.py")
+    for path in {*modules_used(course.root, code), *own}:
+        if path.relative_to(course.root).parts[0] in COURSE_PACKAGES:
+            yield path.read_bytes()
+
+
+def sort_files(
+    files: dict[str, bytes],
+    cells: list[Cell],
+    hand_out: Collection[str],
+    graders: Iterable[bytes] = (),
+) -> SideFiles:
     """`hand_out` holds the patterns of the files that the instructor vouches for."""
     found = SideFiles()
     if not files:
@@ -63,7 +78,7 @@ def sort_files(files: dict[str, bytes], cells: list[Cell], hand_out: Collection[
 
     by_name = {name: objection_by_name(name) for name in files}
     private = [n for n in files if by_name[n] not in (None, NoteKind.HELD_AS_UNUSED)]
-    secrets = Secrets(cells, (files[name] for name in private if name.endswith(".py")))
+    secrets = Secrets(cells, (files[name] for name in private if name.endswith(".py")), graders)
     for name, content in files.items():
         objection = by_name[name]
         is_module = name.endswith(".py")

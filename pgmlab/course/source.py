@@ -20,7 +20,13 @@ from pgmlab.assignment import Assignment, Cell, Link, Notebook, Role
 from pgmlab.course import insertions
 from pgmlab.course.folder import Course
 from pgmlab.course.practice import PRACTICE_CELL, Practice, insert_practice, released_practice
-from pgmlab.course.side_files import SideFiles, solved_copies, sort_files, source_files
+from pgmlab.course.side_files import (
+    SideFiles,
+    grader_files,
+    solved_copies,
+    sort_files,
+    source_files,
+)
 from pgmlab.errors import CourseError
 from pgmlab.limits import Limits
 
@@ -28,6 +34,8 @@ from pgmlab.limits import Limits
 BLANKING = (steps.LockCells, steps.ClearSolutions, steps.ClearOutput, steps.CheckCellMetadata)
 HIDING = (steps.ClearHiddenTests, steps.ClearMarkScheme, steps.ComputeChecksums)
 PLACEHOLDER = re.compile(r"(?m)^\w+ = \.\.\.")
+# As Jupyter, file managers and browsers name a copy.
+DUPLICATE = re.compile(r"(?i)[-_ ]+\(?(copy|copie|kopie|copia|backup) ?\(?\d*\)?$| \(\d+\)$")
 GRADER_IMPORT = re.compile(r"(?m)^\s*(from|import) graders\b")
 
 
@@ -46,6 +54,7 @@ def read_source(course: Course, name: str, fresh: Mapping[str, Practice] | None 
     notebooks, with_tests, released = [], {}, {}
     limits: dict[str, float] = {}
     for path in course.source_notebooks(name):
+        _refuse_duplicate(path)
         practice = (fresh or {}).get(path.stem) or released_practice(
             course.release(name) / path.name
         )
@@ -61,7 +70,8 @@ def read_source(course: Course, name: str, fresh: Mapping[str, Practice] | None 
     cells = [cell for notebook in notebooks for cell in notebook.cells]
     hand_out = [pattern for notebook in notebooks for pattern in _hand_out(notebook)]
     written = [cell for cell in cells if cell.name != PRACTICE_CELL]
-    files = sort_files(source_files(course, name), written, hand_out)
+    graders = grader_files(course, name, written)
+    files = sort_files(source_files(course, name), written, hand_out, graders)
     files.leaking += solved_copies(notebooks, hand_out)
     editable = frozenset(course.config.Autograde.get("exclude_overwriting", {}).get(name, ()))
     assignment = Assignment(
@@ -73,6 +83,16 @@ def read_source(course: Course, name: str, fresh: Mapping[str, Practice] | None 
         withheld=files.for_hidden_tests,
     )
     return Source(assignment, with_tests, released, files)
+
+
+def _refuse_duplicate(path: Path) -> None:
+    """It would be a second notebook, with points that no student can earn."""
+    original = path.with_stem(DUPLICATE.sub("", path.stem) or path.stem)
+    if original != path and original.exists():
+        raise CourseError(
+            f"{path} looks like a copy of {original.name}, and would double its questions. "
+            "Move it out of the folder, or rename it if it is a notebook of its own."
+        )
 
 
 def _hand_out(notebook: Notebook) -> list[str]:

@@ -20,6 +20,7 @@ from pgmlab.notes import NoteKind
 from pgmlab.report.wording import note_in_words
 from pgmlab.workflow.release import release
 from tests.ordinary import answer, cell, hidden, write_assignment
+from tests.support import EX03
 
 LINE = "return sum(value * weight for value, weight in pairs if weight > 0)"
 SCRIPT = f"def mean(pairs):\n    {LINE}\n"
@@ -113,3 +114,21 @@ def test_a_hidden_test_gets_a_module_however_it_imports_it(course, load):
     cells = [answer("mean(pairs)", LINE, "mean"), cell(hidden("", load), "t", 1)]
     assignment = write_assignment(course, "week", {"week": cells}, {"model.py": SCRIPT.encode()})
     assert "model.py" in assignment.withheld.keys() - assignment.files.keys()
+
+
+def test_a_copy_of_the_grader_or_of_its_reference_is_held_back(course):
+    folder, grader = course.source(EX03), course.root / "graders" / EX03
+    (folder / "notes.txt").write_bytes((grader / "criteria.py").read_bytes())
+    (folder / "old.zip").write_bytes(zipped("a", (grader / "answers.py").read_bytes()))
+    (folder / "em.md").write_bytes((course.root / "reference/mixture.py").read_bytes())
+    (folder / "data.csv").write_text("x\n1.5\n")
+    release(course, [EX03])
+    assert {path.name for path in course.release(EX03).iterdir()} == {"data.csv", f"{EX03}.ipynb"}
+
+
+@pytest.mark.parametrize("ending", ["-Copy1", " copy 2", " - Copy (2)", " (1)", "_backup"])
+def test_a_duplicated_source_notebook_is_refused_and_adds_no_points(course, ending):
+    (notebook,) = course.source_notebooks(EX03)
+    notebook.with_stem(EX03 + ending).write_bytes(notebook.read_bytes())
+    with pytest.raises(CourseError, match=f"looks like a copy of {EX03}.ipynb"):
+        release(course, [EX03])
