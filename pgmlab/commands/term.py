@@ -38,12 +38,14 @@ def final(
     from pgmlab.record.students import Students
     from pgmlab.report.final_grades import final_table, make_up
     from pgmlab.report.spreadsheet import as_csv, as_xlsx
+    from pgmlab.workflow.site_marks import wait_for_marks
     from pgmlab.workflow.term import grades_of, required_rules
 
     if out and out.suffix.lower() in (".xls", ".ods"):
         raise UserError(f"pgmlab cannot write {out.suffix} files. Name a .csv or .xlsx file.")
     course = current_course()
     rules = required_rules(course)
+    wait_for_marks(course, course.assignments())
     with open_gradebook(course, create=False) as gradebook:
         only = [Students(gradebook).one_called(student)] if student else None
         grades = grades_of(course, gradebook, rules, only)

@@ -23,6 +23,7 @@ from pgmlab.site.state import site
 from pgmlab.text import counted
 from pgmlab.workflow import term
 from pgmlab.workflow.new_term import new_term
+from pgmlab.workflow.site_marks import wait_for_marks
 from pgmlab.workflow.release import is_held
 from pgmlab.workflow.rule_editing import grading_rules_text, save_grading_rules
 
@@ -60,6 +61,7 @@ def overview() -> str:
 @allow(Role.INSTRUCTOR)
 def download() -> Any:
     rules = term.required_rules(site.course)
+    wait_for_marks(site.course, site.course.assignments())
     table = report.final_table(
         term.grades_of(site.course, site.gradebook, rules), list(rules.parts)
     )
