@@ -16,7 +16,7 @@ from pgmlab.grading.practice.writing import practice_module
 from pgmlab.judge.graders import load_criterion, load_grader, use_course
 from pgmlab.judge.pool import ENVIRONMENT
 
-GENERATOR = 2  # raise it when pgmlab generates something else from the same grader
+GENERATOR = 3  # raise it when pgmlab generates something else from the same grader
 
 
 def grader_process(course: Course) -> Executor:

@@ -5,6 +5,7 @@ from pgmlab.grading import Grader
 INV, EXPIT = "numpy.linalg.inv", "scipy.special.expit"
 SEPARATOR = "networkx.is_d_separator"
 DAG = "nx.DiGraph([(0, 1), (1, 2)])"
+SEPARATION, SEPARATE = "networkx.algorithms.d_separation", f"nx.is_d_separator({DAG}, 0, 2, 1)"
 
 
 def forbidding(*names):
@@ -46,7 +47,8 @@ def code(above, call):
         ("scipy.stats.norm.pdf", "from scipy.stats import norm\np = norm.pdf", "p(a)"),
         ("scipy.stats.entropy", "from scipy import stats", "stats.entropy(a)"),
         ("scipy.stats.gaussian_kde", "from scipy import stats", "stats.gaussian_kde(a[0])"),
-        (SEPARATOR, "import networkx as nx", f"nx.is_d_separator({DAG}, 0, 2, 1)"),
+        (SEPARATOR, "import networkx as nx", SEPARATE),
+        (SEPARATION, f"import networkx as nx\nalready_called = {SEPARATE}", SEPARATE),
     ],
 )
 def test_a_forbidden_call_fails_and_is_named(marks, name, above, call):
@@ -69,6 +71,7 @@ def test_a_forbidden_call_fails_and_is_named(marks, name, above, call):
         ("scipy.stats.entropy", "from scipy import stats", "stats.skew(a)"),
         ("networkx.topological_sort", "import networkx as nx", f"nx.dag_longest_path({DAG})"),
         (SEPARATOR, "import networkx as nx", f"nx.ancestors({DAG}, 2)"),
+        (SEPARATION, "import networkx as nx", f"nx.ancestors({DAG}, 2)"),
     ],
 )
 def test_an_allowed_call_passes_whatever_it_does_inside(marks, name, above, call):

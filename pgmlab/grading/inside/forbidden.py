@@ -169,6 +169,14 @@ def enters(frame: types.FrameType, target: Any) -> bool:
         return False
     callables = [value for value in values.values() if callable(value)]
     if isinstance(target, types.ModuleType):
+        # NetworkX's decorators compile a function's entry in a module of their own.
+        callables += [
+            member
+            for member in vars(target).values()
+            if type(member) is types.FunctionType
+            and member.__code__ is code
+            and member.__name__ in code.co_name
+        ]
         homes = [
             frame.f_globals.get("__name__"),
             *(getattr(c, "__module__", "") for c in callables),
