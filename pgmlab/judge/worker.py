@@ -89,6 +89,7 @@ def run_within(limits: Limits, function: Callable[..., Any], arguments: tuple) -
     """The function's value, pickled here so that its size is known before the parent holds it."""
     with within(limits):
         value = pickle.dumps(function(*arguments))
+    gc.collect(0)  # a template leaves its whole page in a cycle, which GC_THRESHOLD would keep
     if len(value) > limits.unzipped_mb * MB:
         raise OverLimit(f"It makes more than {limits.unzipped_mb:g} MB of output.")
     return value
