@@ -23,9 +23,9 @@ from pgmlab.site.state import site
 from pgmlab.text import counted
 from pgmlab.workflow import term
 from pgmlab.workflow.new_term import new_term
-from pgmlab.workflow.site_marks import wait_for_marks
 from pgmlab.workflow.release import is_held
 from pgmlab.workflow.rule_editing import grading_rules_text, save_grading_rules
+from pgmlab.workflow.site_marks import wait_for_marks
 
 HAS_WORK = (State.COUNTS, State.NOT_RETURNED)
 pages = Blueprint("term", __name__)
