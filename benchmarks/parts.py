@@ -44,12 +44,10 @@ class Rival:
 
 def rivals(sizes: Sizes) -> None:
     cores = cpu_count()
-    stock = [
-        Rival("nbgrader, one process", partial(tools.nbgrader, processes=1), 20),
-        Rival("nbgrader, one process per core", partial(tools.nbgrader, processes=cores), 10),
-    ]
+    stock = partial(Rival, "nbgrader, one process", partial(tools.nbgrader, processes=1))
+    per_core = Rival("nbgrader, one process per core", partial(tools.nbgrader, processes=cores), 10)
     otter = Rival("otter, one process per core", partial(tools.otter, processes=cores), 10)
-    for name, others in ((EX03, [otter, *stock]), (EX05, stock)):
+    for name, others in ((EX03, [otter, stock(50), per_core]), (EX05, [stock(20), per_core])):
         if name in sizes.assignments:
             with simulated_course([name], sizes.students) as (group,):
                 _race(group, others, sizes)
@@ -146,7 +144,8 @@ def scale(sizes: Sizes) -> None:
         target = f"{many} against {few}: at most {most} times the {what}"
         row([target, spread(ratios), verdict(median(ratios) <= most)])
     writer = [1000 * (b.main_cpu - a.main_cpu) / (many - few) for a, b in pairs]
-    say(f"The single writer spends {spread(writer, 1)} ms of CPU on each further submission.")
+    target = "the single writer spends at most 4 ms of CPU on each further submission"
+    row([target, spread(writer, 1), verdict(median(writer) <= 4)])
 
 
 def site(sizes: Sizes) -> None:
