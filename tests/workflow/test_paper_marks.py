@@ -56,8 +56,12 @@ def workbook(*rows):
         "id,Q1,Q2,Total (/40),Grade (/20)\nada,20,5,25,12.5\nbo,0,0,0,0\n",
         "id,written\nada,12.5\nbo,0\nada,12.5\n",
         workbook(["Marks"], ["Student", "Q1", "Q2"], ["Ada Ünal", 10, 2.5], ["bo", 0, 0]),
+        'id,total,tutorial\nada,"12,5",3\nbo,0,4\n007,,\n',
+        "id,total,seat\nada,12.5,3\nbo,0,\n",
+        "id;total;comment\nada;12,5;5\nbo;0;\n",
+        workbook(["id", "total", "comment"], ["ada", 12.5, 5], ["bo", 0]),
     ],
-    ids=range(8),
+    ids=range(12),
 )
 def test_every_way_of_saving_gives_the_same_marks(enrolled, sheet):
     told = enter(enrolled, sheet)
@@ -90,6 +94,11 @@ def test_a_doubtful_row_is_listed_and_the_rest_is_read(enrolled, rows, told):
         ("id,total (/100)\nada,3", "is not out of 20"),
         ("id,Q1 (/5),Q2 (/5)\nada,3,4", "add up to 10, not 20"),
         ("id,remark\nada,good", "no column holds marks"),
+        ("id,total,comment\nada,12,5", "line 2: the 5 after the marks may come from a decimal"),
+        ("id,total,tutor\nbo,10\nada,12,5,", "line 3: the 5 after"),
+        ("id,written,\nada,12,25", "the 25 after"),
+        ("id,Q1,Q2,\nada,4,5,6\nbo,1,1,", "the 6 after"),
+        ("id,Q1,Q2,total,remarque\nada,4,5,6,10.5", "the 10.5 after"),
     ],
 )
 def test_a_sheet_that_can_be_read_in_two_ways_is_refused(enrolled, sheet, told):

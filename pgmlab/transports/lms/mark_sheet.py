@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pgmlab.errors import UserError
 from pgmlab.record.paper_marks import BONUS, TOTAL, Scores, total_of
 from pgmlab.record.students import Students, full_name
-from pgmlab.transports.lms.headings import heading_key
+from pgmlab.transports.lms.headings import KNOWN, heading_key
 from pgmlab.transports.lms.roster import TOTALS, cell_value
 from pgmlab.transports.lms.table import Row, Table, Upload, read_table
 from pgmlab.words import name_key, unaccented
@@ -29,6 +29,7 @@ QUESTION = re.compile(
 TOTAL_HEADINGS = {"total", "sum", "somme", "mark", "marks", "score", "grade", "note", "points"}
 TOTAL_HEADINGS |= {"result", "resultat", "totalmark", "totalscore", "finalmark", "notefinale"}
 NO_MARKS = {"version", "seat", "room", "salle", "place", "rank", "rang", "year", "no", "n"}
+REMARKS = re.compile(r"comment.*|remar.*|observation.*|feedback.*|notes|")  # or no heading
 IDENTITY = ("account", "id", "email", "number", "full_name", "first_name", "last_name")
 TOLERANCE = 0.011  # a total may be rounded to two decimals
 
@@ -89,7 +90,10 @@ def read_mark_sheet(
     if total and not _add_up(table, total, questions):
         behind, questions = [c for c in questions if _is_question(c, name)], []
         behind = behind if any(_has_marks(table, column) for column in behind) else []
-    sheet = MarkSheet([column.heading for column in [*questions, total] if column])
+    read = [column for column in [*questions, total] if column]
+    if table.separator == "," and not upload.is_workbook:
+        _refuse_split_marks(table, max(column.at for column in [*read, *behind]), name)
+    sheet = MarkSheet([column.heading for column in read])
     rows: dict[str, list[tuple[Row, Scores | None]]] = defaultdict(list)
     for row in table.rows:
         student = None
@@ -148,6 +152,24 @@ def _require_whole_paper(table: Table, questions: list[Column], maximum: float) 
     if len(stated) == len(questions) and abs(sum(stated) - maximum) > TOLERANCE:
         raise table.error(
             table.header, f"the questions add up to {sum(stated):g}, not {maximum:g}."
+        )
+
+
+def _refuse_split_marks(table: Table, last: int, name: str) -> None:
+    """A typed `12,5` is two cells, and so pushes a number into the column after the marks."""
+    if last + 1 == len(table.header.cells):
+        return
+    spare = _column(table, last + 1)
+    key = heading_key(spare.heading)
+    if key in KNOWN | NO_MARKS or (key and _is_total(spare, name)):
+        return
+    marked = [row for row in table.rows if MARK.fullmatch(row.text(last))]
+    pushed = [row for row in marked if MARK.fullmatch(row.text(spare.at))]
+    if pushed and (pushed != marked or REMARKS.fullmatch(key)):
+        raise table.error(
+            pushed[0],
+            f"the {pushed[0].text(spare.at)} after the marks may come from a decimal comma, which "
+            "splits a mark in two. Write 12.5 for 12,5, or delete that column if it has no marks.",
         )
 
 

@@ -30,6 +30,10 @@ class Upload(NamedTuple):
     def of(cls, path: Path) -> "Upload":
         return cls(str(path), path.read_bytes())
 
+    @property
+    def is_workbook(self) -> bool:
+        return self.content.startswith(b"PK")
+
 
 @dataclass
 class Row:
@@ -72,14 +76,14 @@ def read_table(upload: Upload) -> Table:
         raise UserError(f"{name} is empty.")
     if content.startswith(OLD_EXCEL):
         raise UserError(f"{name} is an .xls file, or has a password. Save it as .xlsx or CSV.")
-    rows, separator = _xlsx(name, content) if content.startswith(b"PK") else _csv(name, content)
+    rows, separator = _xlsx(name, content) if upload.is_workbook else _csv(name, content)
     if not rows:
         raise UserError(f"{name} is empty: no cell holds anything.")
     header = max(rows[:LOWEST_HEADER], key=_likeness_to_a_header)
     width = max(column for column, cell in enumerate(header.cells, 1) if tidy(cell))
     table = Table(name, header, [], separator)
     # In a CSV, a row longer than the header has slipped. In a workbook, it has a note beside it.
-    if content.startswith(b"PK"):
+    if upload.is_workbook:
         header.cells += [""] * (max(len(row.cells) for row in rows) - len(header.cells))
     for row in rows:
         if row.line <= header.line or row.cells == header.cells:
