@@ -109,11 +109,11 @@ def import_marks(
 ) -> Imported:
     with open_gradebook(course) as gradebook:
         name = _paper_name(course, gradebook, name.strip())
-        maximum = paper_maxima(gradebook).get(name) if maximum is None else maximum
+        stored = paper_maxima(gradebook).get(name)
+        maximum = stored if maximum is None else maximum
         if maximum is None or not 0 < maximum < math.inf:
             raise UserError(f"Say what {name} is marked out of, with a number above 0: --max 20")
-        is_as_before = maximum == paper_maxima(gradebook).get(name)
-        known = set().union(*paper_scores(gradebook, name).values()) if is_as_before else set()
+        known = set().union(*paper_scores(gradebook, name).values()) if maximum == stored else set()
         sheet = read_mark_sheet(upload, name, maximum, Students(gradebook), known)
         entered = Entered()
         if sheet.marks:
