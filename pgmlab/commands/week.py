@@ -86,7 +86,6 @@ def give_back(
     from pgmlab.commands.telling import early_lines, returned_lines
     from pgmlab.text import counted
     from pgmlab.workflow import give_back as workflow
-    from pgmlab.workflow.site_marks import wait_for_marks
     from pgmlab.workflow.term import marked_assignments, return_paper
 
     course = current_course()
@@ -106,7 +105,6 @@ def give_back(
         sent_early = send_early(course, name, required_abi(), out, progress_bar)
         say("\n".join(early_lines(name, sent_early, out)))
         raise typer.Exit(not sent_early.sent or bool(sent_early.faults))
-    wait_for_marks(course, [name])
     done = workflow.give_back(course, name, out)
     told = "\n".join(returned_lines(name, done, out))
     if not done.sent:

@@ -153,10 +153,9 @@ def grade(name: str) -> Any:
 @pages.post("/assignments/<name>/return")
 @allow(Role.INSTRUCTOR)
 def return_feedback(name: str) -> Any:
-    wait_for_marks(site.course, [_known(name)])
     with tempfile.TemporaryDirectory() as folder:
         packed = Path(folder, "feedback.zip") if "zip" in request.form else None
-        done = give_back(site.course, name, packed, seconds=SENDING_SECONDS)
+        done = give_back(site.course, _known(name), packed, seconds=SENDING_SECONDS)
         if packed and packed.exists():
             return replies.download(f"{name}-feedback.zip", packed.read_bytes())
     reached = {student for sent in done.sent.values() for student in sent.students}

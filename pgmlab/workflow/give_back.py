@@ -20,6 +20,7 @@ from pgmlab.transports.exchange.to_feedback import put_feedback
 from pgmlab.transports.lms.packing import pack_feedback
 from pgmlab.transports.remarks import Sent
 from pgmlab.workflow.feedback import refresh_feedback
+from pgmlab.workflow.site_marks import wait_for_marks
 
 
 class Route(Enum):
@@ -49,6 +50,7 @@ def give_back(
     """
     if zip_to:
         course.check_output(zip_to)
+    wait_for_marks(course, [name])
     done = Returned()
     for card in refresh_feedback(course, name):
         if includes(card.student) and card.has_work:

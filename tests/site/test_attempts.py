@@ -302,7 +302,7 @@ def test_marks_wait_for_the_end_of_a_rush_and_an_export_waits_for_them(
     assert [float(row["score"]) for row in rows if row["student"] == student.id] == [3]
 
 
-@pytest.mark.parametrize("button", ["export", "return", "final"])
+@pytest.mark.parametrize("button", ["export", "return", "final", "any return"])
 def test_a_button_pressed_before_the_verdict_waits_for_the_mark(site, monkeypatch, button):
     name, student, instructor = site.published(), site.person(), site.person(Role.INSTRUCTOR)
     grader, is_waiting = site.state.queue.grader, threading.Event()
@@ -317,6 +317,9 @@ def test_a_button_pressed_before_the_verdict_waits_for_the_mark(site, monkeypatc
     student.hand_in(name, site.work(name))
     if button == "return":
         instructor.post(f"/staff/assignments/{name}/return")
+        assert "3 / 5" in student.page(f"/assignments/{name}")
+    elif button == "any return":  # as the command and nbgrader call it
+        give_back(site.course, name)
         assert "3 / 5" in student.page(f"/assignments/{name}")
     elif button == "final":
         rules = f'[final]\nscale = 20\n[final.parts.all]\nassignments = ["{name}"]\nweight = 1'
