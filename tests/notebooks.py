@@ -1,4 +1,4 @@
-"""A submitted notebook of ex03, to be damaged."""
+"""A submitted notebook, to be damaged. The constants are those of ex03."""
 
 import copy
 import json
@@ -24,7 +24,7 @@ def markdown(source):
 
 class Draft:
     def __init__(self, assignment, blank=False, **answers):
-        (content,) = files_of(assignment, blank=blank, **answers).values()
+        ((self.name, content),) = files_of(assignment, blank=blank, **answers).items()
         self.notebook = json.loads(content)
         self.cells = self.notebook["cells"]
 
@@ -70,7 +70,7 @@ class Draft:
 
     @property
     def files(self):
-        return {FILE: self.content}
+        return {self.name: self.content}
 
 
 def mark_of(result, name):

@@ -1,10 +1,18 @@
 """Cells that are copied, cut, moved, retyped or stripped of their labels."""
 
+import random
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pgmlab.course.folder import Course
+from pgmlab.course.source import read_source
+from pgmlab.intake.files import SubmittedFiles
+from pgmlab.judge.pool import Job, Pool
+from pgmlab.sandbox.confinement import required_abi
 from tests.notebooks import FULL, WRONG_M_STEP, Draft, code, lost, mark_of, markdown, notes_of
+from tests.support import REPOSITORY
 
 M_STEP_TESTS = {"test_new_weights", "test_new_means"}
 ANSWERS = ["student_id", "by_hand", "responsibilities", "m_step", "interpretation"]
@@ -134,7 +142,7 @@ def move_last(draft, name):
 
 
 def delete_if_given(draft, name):
-    if name in GIVEN:
+    if not draft[name]["metadata"]["nbgrader"].get("solution"):
         draft.take(name)
 
 
@@ -164,10 +172,9 @@ SCRATCH = [
     "np.exp = np.log = lambda x: x",
 ]
 HARMLESS = [duplicate, retype, move_first, move_last, delete_if_given, windows_lines, tamper]
+CATALOGUE = [*HARMLESS, *map(adding, SCRATCH)]
 MISHAPS = st.lists(
-    st.tuples(
-        st.sampled_from([*HARMLESS, *map(adding, SCRATCH)]), st.sampled_from(ANSWERS + GIVEN)
-    ),
+    st.tuples(st.sampled_from(CATALOGUE), st.sampled_from(ANSWERS + GIVEN)),
     max_size=5,
     unique_by=lambda mishap: mishap[1],
 )
@@ -183,3 +190,21 @@ def test_any_mix_of_harmless_mishaps_leaves_the_score_as_it_was(judge, ex03, mis
     result = judge((draft.without_labels() if strip else draft).files)
     assert not result.cause
     assert result.automatic_score == {"right": FULL, "wrong": FULL - 2, "blank": 0}[start]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("name", "rounds"),
+    [("ex06_reparameterisation", 20), ("quiz", 20), ("project2_block_models", 4)],
+)
+def test_the_whole_catalogue_at_once_costs_nothing_in_other_assignments(name, rounds):
+    assignment = read_source(Course(REPOSITORY), name).assignment
+    labelled = [c.name for c in assignment.cells if c.kind == "code" and "nbgrader" in c.metadata]
+    with Pool(REPOSITORY, required_abi(), workers=1) as pool:
+        for seed in range(rounds):
+            draft, cells = Draft(assignment), random.Random(seed).sample(labelled, len(CATALOGUE))
+            for mishap, cell in zip(CATALOGUE, cells, strict=True):
+                mishap(draft, cell)
+            files = (draft.without_labels() if seed % 2 else draft).files
+            result = pool.grade(Job(assignment, SubmittedFiles(files)))
+            assert result.automatic_score == assignment.automatic_points, (seed, lost(result))
