@@ -1,6 +1,5 @@
 """Read marks from a spreadsheet that a person filled in: totals, or a column for each question."""
 
-import re
 from collections import defaultdict
 from collections.abc import Set
 from dataclasses import dataclass, field
@@ -10,28 +9,21 @@ from typing import NamedTuple
 from pgmlab.errors import UserError
 from pgmlab.record.paper_marks import BONUS, TOTAL, Scores, total_of
 from pgmlab.record.students import Students, full_name
-from pgmlab.transports.lms.headings import KNOWN, heading_key
+from pgmlab.transports.lms.headings import heading_key
+from pgmlab.transports.lms.mark_columns import (
+    MARK,
+    TOLERANCE,
+    Column,
+    as_number,
+    mark_columns,
+    question_key,
+    refuse_split_marks,
+)
 from pgmlab.transports.lms.roster import TOTALS, cell_value
 from pgmlab.transports.lms.table import Row, Table, Upload, read_table
-from pgmlab.words import name_key, unaccented
+from pgmlab.words import name_key
 
-NUMBER = r"[-+−]?(?:\d+(?:[.,]\d*)?|[.,]\d+)"
-MARK = re.compile(rf"'?({NUMBER})(?: ?/ ?({NUMBER}))?")
-OUT_OF = re.compile(
-    rf"(?:[(\[]? ?(?:/|\bout of|\bsur|\bmax\.?:?) ?({NUMBER}) ?(?:pts?|points?)? ?[)\]]?"
-    rf"|[(\[]({NUMBER}) ?(?:pts?|points?|marks?)?[)\]])$",
-    re.IGNORECASE,
-)
-QUESTION = re.compile(
-    r"(?:q|question|ex|exo|exercise|exercice|p|problem|probleme|part|partie|box)?[ ._-]*"
-    r"(\d{1,2}(?:[ ._-]*[a-z]|\.\d+)?|bonus)"
-)
-TOTAL_HEADINGS = {"total", "sum", "somme", "mark", "marks", "score", "grade", "note", "points"}
-TOTAL_HEADINGS |= {"result", "resultat", "totalmark", "totalscore", "finalmark", "notefinale"}
-NO_MARKS = {"version", "seat", "room", "salle", "place", "rank", "rang", "year", "no", "n"}
-REMARKS = re.compile(r"comment.*|remar.*|observation.*|feedback.*|notes|")  # or no heading
 IDENTITY = ("account", "id", "email", "number", "full_name", "first_name", "last_name")
-TOLERANCE = 0.011  # a total may be rounded to two decimals
 
 
 class Fault(Enum):
@@ -49,19 +41,6 @@ class Refused(NamedTuple):
     who: str
     fault: Fault
     value: str = ""
-
-
-class Column(NamedTuple):
-    at: int
-    heading: str
-    label: str  # the heading without its maximum
-    maximum: float | None
-
-    @property
-    def question(self) -> str:
-        """`Q1` and `Question 1` are one question."""
-        numbered = QUESTION.fullmatch(unaccented(self.label).casefold())
-        return re.sub(r"[ _-]", "", numbered[1]) if numbered else ""
 
 
 @dataclass
@@ -83,16 +62,10 @@ def read_mark_sheet(
     table = read_table(upload)
     table.rows = [row for row in table.rows if not _is_summary(row)]
     owners = _Owners(table, students)
-    total, questions = _mark_columns(table, name, maximum, owners.columns)
-    if not total and not {_key(column, questions) for column in questions} < known:
-        _require_whole_paper(table, questions, maximum)
-    behind: list[Column] = []  # the questions of a total that stands alone
-    if total and not _add_up(table, total, questions):
-        behind, questions = [c for c in questions if _is_question(c, name)], []
-        behind = behind if any(_has_marks(table, column) for column in behind) else []
+    total, questions, behind = mark_columns(table, name, maximum, owners.columns, known)
     read = [column for column in [*questions, total] if column]
     if table.separator == "," and not upload.is_workbook:
-        _refuse_split_marks(table, max(column.at for column in [*read, *behind]), name)
+        refuse_split_marks(table, [*read, *behind], name)
     sheet = MarkSheet([column.heading for column in read])
     rows: dict[str, list[tuple[Row, Scores | None]]] = defaultdict(list)
     for row in table.rows:
@@ -121,105 +94,10 @@ def _is_summary(row: Row) -> bool:
     return first in (*TOTALS, "mean", "median", "maximum", "pointspossible")
 
 
-def _mark_columns(
-    table: Table, name: str, maximum: float, identity: set[int]
-) -> tuple[Column | None, list[Column]]:
-    others = identity | {table.column(meaning) for meaning in ("group", "section", "maximum")}
-    columns = [_column(table, i) for i in range(len(table.header.cells)) if i not in others]
-    columns = [c for c in columns if c.heading and heading_key(c.label) not in NO_MARKS]
-    # An empty column counts if its heading says that it is a question: it is still to be marked.
-    columns = [c for c in columns if _has_marks(table, c) or _is_question(c, name)]
-    totals = [c for c in columns if _is_total(c, name)]
-    questions = [c for c in columns if c not in totals]
-    if not totals and len(questions) == 1 and not questions[0].question:
-        totals, questions = questions, []
-    total = _one_total(table, totals, maximum)
-    if total:
-        return total, questions
-    if not questions:
-        raise table.error(table.header, "no column holds marks. Head one 'total', or 'Q1', 'Q2'…")
-    if unclear := [c.heading for c in questions if not _is_question(c, name)]:
-        raise table.error(
-            table.header,
-            f"it is not clear whether these columns hold marks: {', '.join(unclear)}. Add a column "
-            f"headed 'total', or give each question its maximum, as in '{unclear[0]} (/4)'.",
-        )
-    return None, questions
-
-
-def _require_whole_paper(table: Table, questions: list[Column], maximum: float) -> None:
-    stated = [c.maximum for c in questions if c.maximum is not None and c.question != BONUS]
-    if len(stated) == len(questions) and abs(sum(stated) - maximum) > TOLERANCE:
-        raise table.error(
-            table.header, f"the questions add up to {sum(stated):g}, not {maximum:g}."
-        )
-
-
-def _refuse_split_marks(table: Table, last: int, name: str) -> None:
-    """A typed `12,5` is two cells, and so pushes a number into the column after the marks."""
-    if last + 1 == len(table.header.cells):
-        return
-    spare = _column(table, last + 1)
-    key = heading_key(spare.heading)
-    if key in KNOWN | NO_MARKS or (key and _is_total(spare, name)):
-        return
-    marked = [row for row in table.rows if MARK.fullmatch(row.text(last))]
-    pushed = [row for row in marked if MARK.fullmatch(row.text(spare.at))]
-    if pushed and (pushed != marked or REMARKS.fullmatch(key)):
-        raise table.error(
-            pushed[0],
-            f"the {pushed[0].text(spare.at)} after the marks may come from a decimal comma, which "
-            "splits a mark in two. Write 12.5 for 12,5, or delete that column if it has no marks.",
-        )
-
-
-def _column(table: Table, index: int) -> Column:
-    heading = table.header.text(index)
-    stated = OUT_OF.search(heading)
-    if stated is None:
-        return Column(index, heading, heading, None)
-    label = heading[: stated.start()].strip()
-    return Column(index, heading, label, _number(stated[1] or stated[2]))
-
-
-def _is_total(column: Column, name: str) -> bool:
-    return heading_key(column.label) in {*TOTAL_HEADINGS, heading_key(name), ""}
-
-
-def _is_question(column: Column, name: str) -> bool:
-    return not _is_total(column, name) and (bool(column.question) or column.maximum is not None)
-
-
-def _has_marks(table: Table, column: Column) -> bool:
-    return any(MARK.fullmatch(row.text(column.at)) for row in table.rows)
-
-
-def _one_total(table: Table, totals: list[Column], maximum: float) -> Column | None:
-    fitting = [column for column in totals if column.maximum == maximum]
-    fitting = fitting or [column for column in totals if column.maximum is None]
-    if totals and not fitting:
-        raise table.error(table.header, f"'{totals[0].heading}' is not out of {maximum:g}.")
-    if any(len({row.text(column.at) for column in fitting}) > 1 for row in table.rows):
-        headings = " and ".join(f"'{column.heading}'" for column in fitting)
-        raise table.error(table.header, f"{headings} may each be the mark. Keep one of them.")
-    return next(iter(fitting), None)
-
-
-def _add_up(table: Table, total: Column, questions: list[Column]) -> bool:
-    """Otherwise the total is scaled, or the other numbers are no marks, and it stands alone."""
-
-    def value(row: Row, column: Column) -> float:
-        return _number(mark[1]) if (mark := MARK.fullmatch(row.text(column.at))) else 0
-
-    rows = [row for row in table.rows if value(row, total)]
-    gaps = [abs(value(row, total) - sum(value(row, q) for q in questions)) for row in rows]
-    return 2 * sum(gap <= TOLERANCE for gap in gaps) >= len(rows)
-
-
 def _scores(row: Row, total: Column | None, questions: list[Column], maximum: float) -> Scores:
     """Empty for a row with no mark."""
     whole = _mark(row, total, maximum) if total else None
-    scores = {_key(column, questions): _mark(row, column, maximum) for column in questions}
+    scores = {question_key(column, questions): _mark(row, column, maximum) for column in questions}
     if all(score is None for score in scores.values()):
         # A formula shows 0 in a row that nobody has filled in.
         return {} if whole is None or (questions and not whole) else {TOTAL: whole}
@@ -245,25 +123,15 @@ def _is_marked(row: Row, questions: list[Column], total: float) -> bool:
     return True
 
 
-def _key(column: Column, questions: list[Column]) -> str:
-    key = column.question or column.label.casefold()
-    alike = [other for other in questions if (other.question or other.label.casefold()) == key]
-    return f"{key} ({alike.index(column) + 1})" if len(alike) > 1 else key
-
-
 def _mark(row: Row, column: Column, maximum: float) -> float | None:
     if not (text := row.text(column.at)):
         return None
     most = maximum if column.maximum is None else column.maximum
-    if not (mark := MARK.fullmatch(text)) or (mark[2] and _number(mark[2]) != most):
+    if not (mark := MARK.fullmatch(text)) or (mark[2] and as_number(mark[2]) != most):
         raise _BadRow(Fault.NOT_A_MARK, text)
-    if not 0 <= _number(mark[1]) <= most:
+    if not 0 <= as_number(mark[1]) <= most:
         raise _BadRow(Fault.OUT_OF_RANGE, text)
-    return round(_number(mark[1]), 6)
-
-
-def _number(text: str) -> float:
-    return float(text.replace(",", ".").replace("−", "-"))
+    return round(as_number(mark[1]), 6)
 
 
 class _Owners:
