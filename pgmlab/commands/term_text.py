@@ -19,6 +19,7 @@ FAULTS = {
     Fault.OUT_OF_RANGE: "has {value}, which is out of range",
     Fault.WRONG_TOTAL: "has a total of {value}, which is not the sum of the questions",
     Fault.UNFINISHED: "has a total, but no mark under '{value}'",
+    Fault.SUMMARY_OR_STUDENT: "may sum up the class. If it is the student, add their name or email",
 }
 
 

@@ -60,8 +60,10 @@ def workbook(*rows):
         "id,total,seat\nada,12.5,3\nbo,0,\n",
         "id;total;comment\nada;12,5;5\nbo;0;\n",
         workbook(["id", "total", "comment"], ["ada", 12.5, 5], ["bo", 0]),
+        "id,total,seat\nada,12.5,3,\nbo,0,,\n",
+        "id,total\nada,12.5\nbo,0\nMaximum,12.5\nMinimum,0\n",
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_every_way_of_saving_gives_the_same_marks(enrolled, sheet):
     told = enter(enrolled, sheet)
@@ -95,15 +97,41 @@ def test_a_doubtful_row_is_listed_and_the_rest_is_read(enrolled, rows, told):
         ("id,Q1 (/5),Q2 (/5)\nada,3,4", "add up to 10, not 20"),
         ("id,remark\nada,good", "no column holds marks"),
         ("id,total,comment\nada,12,5", "line 2: the 5 after the marks may come from a decimal"),
-        ("id,total,tutor\nbo,10\nada,12,5,", "line 3: the 5 after"),
+        ("id,total,tutor\nbo,10\nada,12,5", "line 3: the 5 after"),
         ("id,written,\nada,12,25", "the 25 after"),
         ("id,Q1,Q2,\nada,4,5,6\nbo,1,1,", "the 6 after"),
         ("id,Q1,Q2,total,remarque\nada,4,5,6,10.5", "the 10.5 after"),
+        ("id,total,seat\nbo,3,\nada,12,5,", "line 3: there are more cells than headings, so 12,5"),
+        ("id,total,group,comment\nada,12,5,3,", "so 12,5 may be one mark"),
+        ("id,Q1,Q2\nada,4,5,\nbo,1,", "so 4,5 may be one mark"),
     ],
 )
 def test_a_sheet_that_can_be_read_in_two_ways_is_refused(enrolled, sheet, told):
     with pytest.raises(UserError, match=told):
         enter(enrolled, sheet)
+
+
+@pytest.mark.parametrize(
+    ("sheet", "expected"),
+    [
+        ("id,total\nada,12\nbo,5\nmax,\nMax,12", {}),
+        ("id,total\nMAX,20\nada,12\nbo,5", {}),
+        ("id,Q1,Q2\nada,10,2\nbo,1,4\nmax,10,4", {}),
+        ("id,total\nada,12\nbo,5\nMin,5", {}),
+        ("id,total\nada,12\nbo,5\n007,5\nMoy,7.3", {}),
+        ("id,total\nada,12\nbo,5\nMax,15\nmin,9\nmoy,3", {"max": 15, "min": 9, "moy": 3}),
+        ("id,name,total\nada,,12\nbo,,5\nmax,Max Ode,12", {"max": 12}),
+        ("id,total\nada,12\nbo,5\nmax,20\nMax,20", {"max": 20}),
+    ],
+)
+def test_a_row_that_sums_up_the_class_is_no_mark_for_its_namesake(enrolled, sheet, expected):
+    namesakes = "max,Max Ode,\nmin,Min Park,\nmoy,Moy Tam,\n"
+    import_class_list(enrolled, Upload("class.csv", (CLASS + namesakes).encode()))
+    told = enter(enrolled, sheet)
+    found = marks(enrolled)
+    assert (found["ada"], found["bo"]) == (12, 5)
+    assert {name: found[name] for name in found.keys() & {"max", "min", "moy"}} == expected
+    assert ("may sum up the class" in told) == (not expected)
 
 
 def test_a_mark_is_replaced_only_when_asked_and_the_history_is_kept(enrolled):

@@ -1,9 +1,10 @@
 """Read marks from a spreadsheet that a person filled in: totals, or a column for each question."""
 
 from collections import defaultdict
-from collections.abc import Set
+from collections.abc import Callable, Set
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from statistics import fmean, median
 from typing import NamedTuple
 
 from pgmlab.errors import UserError
@@ -24,6 +25,15 @@ from pgmlab.transports.lms.table import Row, Table, Upload, read_table
 from pgmlab.words import name_key
 
 IDENTITY = ("account", "id", "email", "number", "full_name", "first_name", "last_name")
+# Each of these may head a row that sums up the class, or be a student's id.
+STATISTICS: dict[str, Callable[[list[float]], float]] = {
+    "max": max,
+    "min": min,
+    "avg": fmean,
+    "moy": fmean,
+    "med": median,
+}
+ROUNDING = 0.051  # of a statistic that is shown to one decimal
 
 
 class Fault(Enum):
@@ -34,6 +44,7 @@ class Fault(Enum):
     OUT_OF_RANGE = auto()
     WRONG_TOTAL = auto()
     UNFINISHED = auto()
+    SUMMARY_OR_STUDENT = auto()
 
 
 class Refused(NamedTuple):
@@ -79,19 +90,36 @@ def read_mark_sheet(
             sheet.refused.append(Refused(row.line, owners.label(row), bad.fault, bad.value))
             if student:  # so that another row of theirs is not taken for the only one
                 rows[student].append((row, None))
+    others = [found for student, found in rows.items() if heading_key(student) not in STATISTICS]
+    of_class = [scores for found in others for _, scores in found if scores]
     for student, found in rows.items():
-        if any(scores != found[0][1] for _, scores in found):
+        (row, first), *again = found
+        if any(scores != first for _, scores in again):
             twice = [row for row, scores in found if scores]
             sheet.refused += [Refused(row.line, student, Fault.LISTED_TWICE) for row in twice]
-        elif found[0][1]:
-            sheet.marks[student] = found[0][1]
+        elif first and not again and _may_sum_up(owners.label(row), first, of_class, maximum):
+            sheet.refused.append(Refused(row.line, student, Fault.SUMMARY_OR_STUDENT))
+        elif first:
+            sheet.marks[student] = first
     sheet.refused.sort(key=lambda refused: refused.line)
     return sheet
 
 
 def _is_summary(row: Row) -> bool:
     first = heading_key(next(filter(None, map(row.text, range(len(row.cells))))))
-    return first in (*TOTALS, "mean", "median", "maximum", "pointspossible")
+    return first in (*TOTALS, "mean", "median", "maximum", "minimum", "pointspossible")
+
+
+def _may_sum_up(label: str, scores: Scores, of_class: list[Scores], maximum: float) -> bool:
+    if not (statistic := STATISTICS.get(heading_key(label))):
+        return False
+    if statistic in (max, min) and total_of(scores) == statistic([0, maximum]):
+        return True
+    for question, score in scores.items():
+        given = [mark for other in of_class if (mark := other.get(question)) is not None]
+        if score is not None and not (given and abs(score - statistic(given)) <= ROUNDING):
+            return False
+    return True
 
 
 def _scores(row: Row, total: Column | None, questions: list[Column], maximum: float) -> Scores:

@@ -39,6 +39,7 @@ class Upload(NamedTuple):
 class Row:
     line: int
     cells: list[str]  # exactly as they were saved
+    was_too_long: bool = False  # it had empty cells beyond the header's
 
     def text(self, column: int | None) -> str:
         return "" if column is None else tidy(self.cells[column])
@@ -91,6 +92,7 @@ def read_table(upload: Upload) -> Table:
         if any(map(tidy, row.cells[len(header.cells) :])):
             problem = f"there are more cells than headings. Quote any that holds {separator!r}."
             raise table.error(row, problem)
+        row.was_too_long = len(row.cells) > len(header.cells)
         table.rows.append(row)
         width = max(width, *(column for column, cell in enumerate(row.cells, 1) if tidy(cell)))
     for row in (header, *table.rows):
