@@ -106,7 +106,7 @@ def read_mark_sheet(
 
 
 def _is_summary(row: Row) -> bool:
-    first = heading_key(next(filter(None, map(row.text, range(len(row.cells))))))
+    first = heading_key(row.first_text)
     return first in (*TOTALS, "mean", "median", "maximum", "minimum", "pointspossible")
 
 
@@ -114,7 +114,7 @@ def _may_sum_up(label: str, scores: Scores, of_class: list[Scores], maximum: flo
     if not (statistic := STATISTICS.get(heading_key(label))):
         return False
     if statistic in (max, min) and total_of(scores) == statistic([0, maximum]):
-        return True
+        return True  # the paper's own limit, which nobody need have reached
     for question, score in scores.items():
         given = [mark for other in of_class if (mark := other.get(question)) is not None]
         if score is not None and not (given and abs(score - statistic(given)) <= ROUNDING):

@@ -88,7 +88,7 @@ def roster_of(table: Table) -> Roster:
 
 
 def _person_in(table: Table, row: Row, platform: str, values: dict[str, str]) -> Listed | None:
-    label = next(filter(None, map(row.text, range(len(row.cells)))))
+    label = row.first_text
     # An anonymous worksheet has nothing but "Participant 11".
     is_alone = sum(map(bool, values.values())) == 1 and len(row.cells) > 1 and platform != "moodle"
     if label.startswith("#") or _plain(label) in TOTALS or (is_alone and _is_prose(values)):

@@ -44,6 +44,10 @@ class Row:
     def text(self, column: int | None) -> str:
         return "" if column is None else tidy(self.cells[column])
 
+    @property
+    def first_text(self) -> str:
+        return next(filter(None, map(tidy, self.cells)))
+
 
 @dataclass
 class Table:
