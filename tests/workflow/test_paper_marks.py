@@ -61,9 +61,11 @@ def workbook(*rows):
         "id;total;comment\nada;12,5;5\nbo;0;\n",
         workbook(["id", "total", "comment"], ["ada", 12.5, 5], ["bo", 0]),
         "id,total,seat\nada,12.5,3,\nbo,0,,\n",
+        "id,total,seat\nada,12.5,3,\nbo,0/20,4,\n",
         "id,total\nada,12.5\nbo,0\nMaximum,12.5\nMinimum,0\n",
+        'id,total\nada,"12,5",\nbo,0,\n',
     ],
-    ids=range(14),
+    ids=range(16),
 )
 def test_every_way_of_saving_gives_the_same_marks(enrolled, sheet):
     told = enter(enrolled, sheet)
@@ -102,6 +104,9 @@ def test_a_doubtful_row_is_listed_and_the_rest_is_read(enrolled, rows, told):
         ("id,Q1,Q2,\nada,4,5,6\nbo,1,1,", "the 6 after"),
         ("id,Q1,Q2,total,remarque\nada,4,5,6,10.5", "the 10.5 after"),
         ("id,total,seat\nbo,3,\nada,12,5,", "line 3: there are more cells than headings, so 12,5"),
+        ("id,total,tutor\nbo,10\nada,12,5,", "line 3: there are more cells than headings, so 12,5"),
+        ("id, total, seat\nada, 12,5,", "so 12,5 may be one mark"),
+        ("id,total,seat\nada,12,5/20,", "so 12,5/20 may be one mark"),
         ("id,total,group,comment\nada,12,5,3,", "so 12,5 may be one mark"),
         ("id,Q1,Q2\nada,4,5,\nbo,1,", "so 4,5 may be one mark"),
     ],

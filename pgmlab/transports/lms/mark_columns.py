@@ -11,7 +11,6 @@ from pgmlab.words import unaccented
 
 NUMBER = r"[-+−]?(?:\d+(?:[.,]\d*)?|[.,]\d+)"
 MARK = re.compile(rf"'?({NUMBER})(?: ?/ ?({NUMBER}))?")
-SPLIT_MARK = re.compile(r"\d+,\d+")
 OUT_OF = re.compile(
     rf"(?:[(\[]? ?(?:/|\bout of|\bsur|\bmax\.?:?) ?({NUMBER}) ?(?:pts?|points?)? ?[)\]]?"
     rf"|[(\[]({NUMBER}) ?(?:pts?|points?|marks?)?[)\]])$",
@@ -107,12 +106,13 @@ def _require_whole_paper(table: Table, questions: list[Column], maximum: float) 
 def refuse_split_marks(table: Table, columns: list[Column], name: str) -> None:
     """A typed `12,5` is two cells. It lengthens its row, or pushes a number past the marks."""
     for row in (row for row in table.rows if row.was_too_long):
-        for column in columns:
-            if SPLIT_MARK.fullmatch(typed := ",".join(row.cells[column.at : column.at + 2])):
+        for at in (column.at for column in columns if column.at + 1 < len(row.cells)):
+            whole, rest = row.text(at), row.text(at + 1)
+            if whole.isdecimal() and rest and MARK.fullmatch(f"{whole},{rest}"):
                 raise table.error(
                     row,
-                    f"there are more cells than headings, so {typed} may be one mark. Write "
-                    f"{typed.replace(',', '.')}, or delete the comma at the end of the line.",
+                    f"there are more cells than headings, so {whole},{rest} may be one mark. "
+                    f"Write {whole}.{rest}, or delete the comma at the end of the line.",
                 )
     last = max(column.at for column in columns)
     if last + 1 == len(table.header.cells):
