@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from pgmlab.commands.status_text import status_text
@@ -38,6 +39,27 @@ def run(program, *arguments, cwd, check=True, timeout=900, **environment):
     )
     assert not check or done.returncode == 0, done.stdout
     return done
+
+
+def wait_for(condition, seconds=180):
+    """Returns the condition's first true value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "It did not happen in time."
+        time.sleep(0.05)
+    return value
+
+
+def jupyter_port(process, home):
+    """Jupyter logs that it is running before it writes this file, and the file starts empty."""
+    info = home / f"jpserver-{process.pid}.json"
+
+    def is_written():
+        assert process.poll() is None, "".join(log.read_text() for log in home.glob("*.log"))
+        return info.exists() and info.read_text().endswith("}")
+
+    wait_for(is_written, seconds=300)
+    return json.loads(info.read_text())["port"]
 
 
 def files_of(assignment, student="model", blank=False, **answers):

@@ -76,6 +76,16 @@ def keys(page, *pressed):
     settle(page)
 
 
+@contextlib.contextmanager
+def held_back(page, address):
+    """The page's next request to this address is sent only when the block ends."""
+    held = []
+    page.route(address, lambda route: held.append(route), times=1)
+    yield
+    support.wait_for(lambda: page.wait_for_timeout(1) or held)  # a call lets the handler run
+    held[0].continue_()
+
+
 class Tab:
     """What the page's script sends, without a browser."""
 

@@ -1,11 +1,9 @@
 """Run `pgmlab lab` or `pgmlab mark` on loopback, as a user would."""
 
 import contextlib
-import json
 import os
 import secrets
 import subprocess
-import time
 from dataclasses import dataclass
 
 from tests import support
@@ -20,7 +18,7 @@ class Server:
 @contextlib.contextmanager
 def serving(course, home, *arguments):
     """`home` is an empty folder for Jupyter's own files."""
-    token, log = secrets.token_hex(), home / "log"
+    token, log = secrets.token_hex(), home / "jupyter.log"
     folders = {f"JUPYTER_{kind}_DIR": str(home) for kind in ("CONFIG", "DATA", "RUNTIME")}
     options = ["--no-browser", "--", "--allow-root", "--ip=127.0.0.1", "--port=0"]
     with log.open("w") as output:
@@ -33,12 +31,7 @@ def serving(course, home, *arguments):
             stderr=output,
         )
     try:
-        deadline = time.monotonic() + 300
-        while "is running at" not in log.read_text():
-            assert process.poll() is None and time.monotonic() < deadline, log.read_text()
-            time.sleep(0.1)
-        port = json.loads((home / f"jpserver-{process.pid}.json").read_text())["port"]
-        yield Server(f"http://127.0.0.1:{port}", token)
+        yield Server(f"http://127.0.0.1:{support.jupyter_port(process, home)}", token)
     finally:
         process.kill()
         process.wait()

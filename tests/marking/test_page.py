@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from pgmlab.record.gradebook import open_gradebook
 from pgmlab.record.marking_requests import ask_for_regrade, regrade_requests
 from tests.marking.classroom import PROVERS, WEEK, cell_of
-from tests.marking.hosting import PATIENCE, Tab, answer_id, comment_of, keys, settle
+from tests.marking.hosting import PATIENCE, Tab, answer_id, comment_of, held_back, keys, settle
 
 ONE, TWO = PROVERS[:2]
 expect.set_options(timeout=PATIENCE)
@@ -88,12 +88,9 @@ def test_a_refused_or_unsent_comment_stays_until_it_is_dealt_with(week, open_pag
 
 def test_keys_meant_for_a_next_answer_that_is_not_there_are_not_used(week, open_page):
     page = open_page(ONE, "test_double")
-    held = []
-    page.route("**/week", lambda route: held.append(route), times=1)
-    with page.expect_request("**/week"):
+    with held_back(page, "**/week"):
         for key in ("Enter", "s", "0", "Enter", *"Copied", "Escape"):
             page.keyboard.press(key)
-    held[0].continue_()
     expect(page.locator("#refusal")).to_contain_text("You wrote: Copied")
     assert cell_of(week, ONE, "test_double").score == 2
 

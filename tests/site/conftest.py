@@ -18,7 +18,8 @@ from pgmlab.workflow.grade import Settings
 from pgmlab.workflow.publishing import publish_on_site
 from tests import support
 from tests.site import course_site
-from tests.site.course_site import Person, new_token, numbers, wait_for
+from tests.site.course_site import Person, new_token, numbers
+from tests.support import wait_for
 
 
 class Running:

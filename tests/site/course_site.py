@@ -7,7 +7,6 @@ import itertools
 import json
 import re
 import subprocess
-import time
 from datetime import timedelta
 
 import nbformat
@@ -21,19 +20,11 @@ from pgmlab.record.recorder import enrol
 from pgmlab.workflow.publishing import publish_on_site
 from pgmlab.workflow.release import release
 from tests import support
+from tests.support import wait_for
 
 RIGHT, WRONG = "return 2 * x", "return 0"
 SOLUTION, HIDDEN_TEST = "x + x  # the model's own way", "assert double(-21) == -42"
 numbers = itertools.count(1)
-
-
-def wait_for(condition, seconds=180):
-    """Returns the condition's first true value."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "It did not happen in time."
-        time.sleep(0.05)
-    return value
 
 
 def write_assignment(course, name, **settings):

@@ -17,7 +17,7 @@ import pytest
 import requests
 
 from tests import support
-from tests.site.course_site import wait_for
+from tests.support import wait_for
 
 BORROWED_DATA = (
     "share/jupyterhub",

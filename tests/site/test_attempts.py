@@ -17,8 +17,8 @@ from pgmlab.workflow import site_marks
 from pgmlab.workflow.give_back import give_back
 from tests import support
 from tests.notebooks import WRONG_M_STEP
-from tests.site.course_site import RIGHT, WRONG, rows_of, set_due, statuses, wait_for
-from tests.support import EX03
+from tests.site.course_site import RIGHT, WRONG, rows_of, set_due, statuses
+from tests.support import EX03, wait_for
 
 
 def test_a_verdict_comes_and_the_mark_is_the_one_that_grade_gives(site):

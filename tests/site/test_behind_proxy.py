@@ -1,7 +1,6 @@
 """A week in Chromium and JupyterLab, through nginx as docs/site-server.md sets it up."""
 
 import contextlib
-import json
 import os
 import re
 import secrets
@@ -23,12 +22,16 @@ from pgmlab.workflow.due_dates import set_due
 from pgmlab.workflow.publishing import publish_on_site
 from tests import support
 from tests.notebooks import RIGHT_M_STEP, WRONG_M_STEP
-from tests.site.course_site import new_token, serving, wait_for
-from tests.support import EX03
+from tests.site.course_site import new_token, serving
+from tests.support import EX03, wait_for
 
 pytestmark = pytest.mark.long
 PATIENCE = 180_000  # milliseconds, for a busy machine
 NOTEBOOK = f"{EX03}.ipynb"
+# A function: Playwright would `eval` an expression at each poll, which a page's policy may forbid.
+KERNEL_IS_IDLE = """() =>
+    window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus == "idle"
+"""
 MARKUP = "<img src=x onerror=alert(1)><script>alert(1)</script>"
 
 
@@ -120,6 +123,7 @@ def open_as(served, browser):
 
 def download_and_answer(page, course, path, **answers):
     page.get_by_role("link", name=EX03).click()
+    page.wait_for_url(f"**/assignments/{EX03}")  # and its script, which a download would cut off
     with page.expect_download() as coming:
         page.get_by_role("link", name="Download the assignment").click()
     coming.value.save_as(path)
@@ -166,13 +170,10 @@ def test_the_cell_hands_in_from_jupyterlab_but_not_by_run_all_or_unsaved(served,
     options += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
     command = support.command("jupyter-lab", *options)
     with started(command, home, cwd=home / "work", env=os.environ | environment) as process:
-        wait_for(lambda: "is running at" in (home / "jupyter-lab.log").read_text())
-        port = json.loads((home / f"jpserver-{process.pid}.json").read_text())["port"]
+        port = support.jupyter_port(process, home)
         lab = site.context.new_page()
         lab.goto(f"http://127.0.0.1:{port}/lab/tree/{NOTEBOOK}?token={token}")
-        lab.wait_for_function(
-            "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'"
-        )
+        lab.wait_for_function(KERNEL_IS_IDLE)
         output = lab.locator(".jp-Cell", has_text="Hand in: run this cell").locator(
             ".jp-OutputArea"
         )

@@ -8,10 +8,9 @@ from playwright.sync_api import expect
 
 from pgmlab.course.folder import Course
 from tests import support
-from tests.site.course_site import wait_for
 from tests.site.hub_guide import Guide, borrowing_environment
-from tests.site.test_behind_proxy import NOTEBOOK, PATIENCE, download_and_answer
-from tests.support import EX03
+from tests.site.test_behind_proxy import KERNEL_IS_IDLE, NOTEBOOK, PATIENCE, download_and_answer
+from tests.support import EX03, wait_for
 
 pytestmark = pytest.mark.long
 # The environments are made beforehand, and the proxy is installed already.
@@ -66,9 +65,7 @@ def test_sign_in_fetch_hand_in_mark_and_read_the_feedback(guide, browser, tmp_pa
         student.get_by_title("Upload Files").first.click()
     choosing.value.set_files(path)
     student.locator(".jp-DirListing-item", has_text=NOTEBOOK).dblclick()
-    student.wait_for_function(
-        "jupyterapp.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'"
-    )
+    student.wait_for_function(KERNEL_IS_IDLE)
     student.evaluate(
         """() => { const notebook = jupyterapp.shell.currentWidget.content;
             notebook.activeCellIndex = notebook.widgets.length - 1; }"""

@@ -15,7 +15,8 @@ from pgmlab.workflow.collect import collect_exchange
 from pgmlab.workflow.grade import Settings
 from pgmlab.workflow.hand_out import publish
 from tests import support
-from tests.site.course_site import WRONG, Person, new_token, published, statuses, wait_for, work
+from tests.site.course_site import WRONG, Person, new_token, published, statuses, work
+from tests.support import wait_for
 from tests.transports.exchange.server import shared_server
 
 pytestmark = pytest.mark.long

@@ -13,7 +13,8 @@ import requests
 
 from pgmlab.site import serving as server_module
 from tests import support
-from tests.site.course_site import new_token, published, serving, set_due, wait_for, work
+from tests.site.course_site import new_token, published, serving, set_due, work
+from tests.support import wait_for
 
 UPLOAD = b"POST /api/attempts/ex03 HTTP/1.1\r\nHost: localhost\r\n"
 

@@ -9,7 +9,8 @@ from pgmlab.record.gradebook import open_gradebook
 from pgmlab.record.marking_requests import regrade_requests, reply_to_request
 from pgmlab.workflow.status import Step, overview
 from tests import support
-from tests.site.course_site import Person, rows_of, wait_for, write_assignment
+from tests.site.course_site import Person, rows_of, write_assignment
+from tests.support import wait_for
 
 
 def sheet(text):

@@ -4,9 +4,10 @@ import pytest
 from playwright.sync_api import expect
 
 from tests import support
-from tests.site.course_site import serving, wait_for
+from tests.site.course_site import serving
 from tests.site.lti.conftest import STUDENTS, WEEK
 from tests.site.lti.platform import TEACHER, running_platform
+from tests.support import wait_for
 
 pytestmark = pytest.mark.long
 WAIT = 180_000  # milliseconds
