@@ -1,5 +1,18 @@
-// The mathematics is MathML already. Formgrader only waits for MathJax to say that it is done.
-window.MathJax = { Hub: { Startup: { signal: { Interest: (listener) => listener("End") } } } };
+// Until its fields hold the marks, Formgrader would drop what is typed, or save it over them.
+document.documentElement.style.visibility = "hidden";
+
+// The mathematics is MathML already. Formgrader asks for the marks, and then waits for MathJax's
+// "End" to put the cursor in a field.
+window.MathJax = { Hub: { Startup: { signal: { Interest: showOnceLoaded } } } };
+
+function showOnceLoaded(listener) {
+  $(document).one("ajaxStop", () => {
+    document.documentElement.style.visibility = "";
+    if (formgrader.grades.loaded && formgrader.comments.loaded) return listener("End");
+    const failure = $('<div class="alert alert-danger" role="alert">');
+    $("body").empty().append(failure.text("The marks could not be loaded. Reload the page."));
+  });
+}
 
 // Formgrader's own saves overtake each other, fail in silence, and redraw what is being typed.
 document.addEventListener("DOMContentLoaded", () => {

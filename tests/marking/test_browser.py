@@ -23,7 +23,7 @@ from tests.marking.classroom import (
     edit_proof,
     submit,
 )
-from tests.marking.hosting import PATIENCE, comment_of, keys, settle
+from tests.marking.hosting import PATIENCE, comment_of, held_back, keys, settle
 from tests.marking.serving import serving
 
 ONE = PROVERS[0]
@@ -162,7 +162,7 @@ def test_a_replaced_answer_is_shown_for_review(week, visit):
 def test_two_markers_and_formgrader_are_told_of_each_other(week, visit):
     first, second = (settle(visit(marking(week, ONE))) for _ in range(2))
     third = visit(formgrader(week, ONE))
-    third.wait_for_function("formgrader.grades?.loaded && formgrader.comments.loaded")
+    expect(third.locator("#proof")).to_be_visible()
     keys(first, "2", "c", *"Mine", "Escape")
     keys(second, "c", *"Theirs", "Escape")
     expect(second.locator("#refusal")).to_contain_text("Someone else changed this")
@@ -227,7 +227,6 @@ def test_what_a_student_wrote_stays_text_on_every_page(week, visit):
 
 def test_formgraders_mathematics_and_shortcuts_work_offline(week, visit):
     page = visit(formgrader(week, ONE))
-    page.wait_for_function("formgrader.grades?.loaded")
     expect(page.locator(".nbgrader_cell math")).to_be_visible()
     page.focus("#test_double")
     for key in ("Tab", "Tab", "3"):
@@ -238,16 +237,34 @@ def test_formgraders_mathematics_and_shortcuts_work_offline(week, visit):
     assert cell_of(week, ONE).score == 3
 
 
+@pytest.mark.parametrize("late", ["grades", "comments"])
+def test_formgrader_takes_no_typing_before_it_has_the_marks(week, visit, late):
+    support.give_mark(week, ONE, "proof", 3, "Nearly there.", WEEK)
+    page = visit("about:blank")
+    with held_back(page, f"**/api/{late}?*"):
+        page.goto(formgrader(week, ONE))
+        page.focus("#proof" if late == "grades" else "#proof-comment")
+        page.keyboard.type("1")
+    expect(page.locator("#proof")).to_have_value("3")
+    expect(page.locator("#proof-comment")).to_have_value("Nearly there.")
+    expect(page.locator(".tabbable").first).to_be_focused()
+
+
+def test_formgrader_says_when_it_cannot_load_the_marks(week, visit):
+    page = visit("about:blank")
+    page.route("**/api/comments?*", lambda route: route.abort())
+    page.goto(formgrader(week, ONE))
+    expect(page.get_by_role("alert")).to_contain_text("The marks could not be loaded")
+    assert not page.locator("input, textarea").count()
+
+
 def test_formgrader_saves_the_last_value_as_typed_on_a_slow_link(week, visit):
-    page, held = visit(formgrader(week, ONE)), []
-    page.wait_for_function("formgrader.grades?.loaded && formgrader.comments.loaded")
-    page.route("**/api/grade/*", lambda route: held.append(route), times=1)
+    page = visit(formgrader(week, ONE))
     cell = page.locator(".nbgrader_cell", has=page.locator("#proof"))
-    page.fill("#proof", "1")
-    with page.expect_request("**/api/grade/*"):
+    with held_back(page, "**/api/grade/*"):
+        page.fill("#proof", "1")
         cell.locator(".full-credit").click()
-    page.fill("#proof_extra_credit", "0,")
-    held[0].continue_()
+        page.fill("#proof_extra_credit", "0,")
     expect(cell.locator(".score-saved")).to_have_class(re.compile("glyphicon-ok"))
     assert cell_of(week, ONE).score == 4 and not page.locator("#not-saved").count()
     with page.expect_response("**/api/grade/*"):
