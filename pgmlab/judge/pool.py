@@ -44,6 +44,7 @@ class Pool:
             env=ENVIRONMENT,
         )
         self.lock = threading.Lock()
+        self.is_closed = False
         self.stamp = _code_stamp(course)
         self.executor = self.new_executor(self.workers)
 
@@ -51,6 +52,8 @@ class Pool:
         return self
 
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        with self.lock:  # another thread may be starting the workers
+            self.is_closed = True
         if error_type:  # killing them outright would take the sandboxes before they clean up
             for worker in list(self.executor._processes.values()):
                 worker.terminate()
@@ -108,7 +111,7 @@ class Pool:
                 return
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 key, arguments = running.pop(future)
-                if isinstance(future.exception(), BrokenProcessPool):
+                if isinstance(future.exception(), BrokenProcessPool) and not self.is_closed:
                     # A worker's death loses every call under way. Alone, only its cause fails.
                     with self.new_executor(1) as alone:
                         future = alone.submit(function, *arguments)
@@ -119,6 +122,8 @@ class Pool:
             try:
                 future: Future = self.executor.submit(function, *arguments)
             except BrokenProcessPool:
+                if self.is_closed:
+                    raise
                 self.executor = self.new_executor(self.workers)
                 future = self.executor.submit(function, *arguments)
             return future

@@ -1,6 +1,7 @@
 """The workers outlive whatever a job does to them, and follow changes to the course."""
 
 import os
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,6 +10,7 @@ from pgmlab.judge.graders import load_grader
 from pgmlab.judge.pool import OverLimit, Pool
 from pgmlab.limits import MB, Limits
 from tests.notebooks import FULL, WRONG_M_STEP, Draft
+from tests.support import wait_for
 
 
 def test_jobs_from_several_threads_get_their_own_results(judge, ex03):
@@ -37,3 +39,21 @@ def test_a_call_that_ends_its_worker_fails_alone_and_edits_are_followed(course):
         for value in (1, 22):
             (course.root / "graders" / "edited.py").write_text(f"grader = {value}")
             assert pool.call(load_grader, "graders.edited") == value
+
+
+def test_a_call_that_is_cut_off_by_a_stop_is_not_begun_again(course, tmp_path):
+    begun = tmp_path / "begun"
+
+    def linger():
+        if begun.exists():
+            return "It was begun again."
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)  # as in a worker that is still starting
+        begun.touch()
+        return signal.pause()
+
+    with ThreadPoolExecutor(1) as thread:
+        with pytest.raises(KeyboardInterrupt), Pool(course.root, None, workers=1) as pool:
+            call = thread.submit(pool.run, Limits(), linger)
+            wait_for(begun.exists)
+            raise KeyboardInterrupt
+        assert isinstance(call.exception(), OverLimit)
