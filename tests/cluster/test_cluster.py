@@ -8,7 +8,6 @@ import socket
 import subprocess
 import sys
 import sysconfig
-import time
 from collections import Counter
 from pathlib import Path
 
@@ -24,7 +23,7 @@ from pgmlab.course.source import read_source
 from pgmlab.errors import UserError
 from pgmlab.intake.files import SubmittedFiles
 from pgmlab.judge.pool import Job
-from tests.support import EX03, command, files_of, grade, run, scorecard_of, submit
+from tests.support import EX03, command, files_of, grade, run, scorecard_of, submit, wait_for
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 WRONG_M_STEP = "def m_step(x, resp):\n    return resp.sum(0), resp.T @ x / resp.sum(0)"
@@ -36,14 +35,6 @@ from pgmlab.sandbox.seccomp import ALLOW, ERRNO, Filter, Rule
 Filter([Rule("landlock_create_ruleset", ERRNO | errno.ENOSYS)], ALLOW).load()
 os.execv(sys.argv[1], sys.argv[1:])
 """
-
-
-def until(condition):
-    deadline = time.monotonic() + 120
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-    return found
 
 
 class Cluster(contextlib.ExitStack):
@@ -65,7 +56,7 @@ class Cluster(contextlib.ExitStack):
         file = self.folder / "scheduler.json"
         arguments = ["--port", 0, "--protocol", protocol, "--scheduler-file", file]
         self.scheduler = self.launch("scheduler", *arguments)
-        until(lambda: file.exists() and file.read_text().endswith("}"))
+        wait_for(lambda: file.exists() and file.read_text().endswith("}"))
         self.address = json.loads(file.read_text())["address"]
         self.observer = Client(self.address, security=security, set_as_default=False)
         self.callback(self.observer.close)
@@ -73,7 +64,7 @@ class Cluster(contextlib.ExitStack):
     def add_worker(self, name, *arguments, **how):
         options = ["--name", name, "--local-directory", self.folder / name, "--nthreads", 1]
         process = self.launch("worker", self.address, *options, *arguments, **how)
-        until(lambda: name in self.names())
+        wait_for(lambda: name in self.names())
         return process
 
     @contextlib.contextmanager
@@ -83,7 +74,7 @@ class Cluster(contextlib.ExitStack):
             yield process
         finally:
             process.kill()
-            until(lambda: name not in self.names())
+            wait_for(lambda: name not in self.names())
 
     def names(self):
         return [about["name"] for about in self.observer.scheduler_info(-1)["workers"].values()]
@@ -186,7 +177,7 @@ def test_the_command_gives_the_local_marks(cluster, course, graded_locally):
     assert scores[0] > scores[1] > scores[2] == 0
     assert results["damaged"].cause and results["crowded"].cause
     assert list(course.feedback("wrong", EX03).glob("*.html"))
-    until(lambda: set(cluster.courses_on("steady")) <= held_before)
+    wait_for(lambda: set(cluster.courses_on("steady")) <= held_before)
 
 
 def test_student_code_reaches_nothing_that_the_worker_holds(cluster, pool, assignment):
@@ -295,7 +286,7 @@ def test_workers_drop_their_copy_when_the_course_changes(cluster, pool, assignme
     finally:
         grader.write_text(text)
         pool.start()
-    until(lambda: not any(copy.exists() for copy in old_copies))
+    wait_for(lambda: not any(copy.exists() for copy in old_copies))
 
 
 def test_a_client_with_another_certificate_is_turned_away(cluster, course, tmp_path):
