@@ -41,24 +41,25 @@ def run(program, *arguments, cwd, check=True, timeout=900, **environment):
     return done
 
 
-def wait_for(condition, seconds=180):
+def wait_for(condition, seconds=180, pause=0.05):
     """Returns the condition's first true value."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "It did not happen in time."
-        time.sleep(0.05)
+        time.sleep(pause)
     return value
 
 
+def is_whole_json(path):
+    """A server's file of its address exists before it is filled."""
+    return path.exists() and path.read_text().endswith("}")
+
+
 def jupyter_port(process, home):
-    """Jupyter logs that it is running before it writes this file, and the file starts empty."""
+    """Jupyter logs that it is running before it writes this file."""
     info = home / f"jpserver-{process.pid}.json"
-
-    def is_written():
-        assert process.poll() is None, "".join(log.read_text() for log in home.glob("*.log"))
-        return info.exists() and info.read_text().endswith("}")
-
-    wait_for(is_written, seconds=300)
+    wait_for(lambda: is_whole_json(info) or process.poll() is not None, seconds=300)
+    assert process.poll() is None, "".join(log.read_text() for log in home.glob("*.log"))
     return json.loads(info.read_text())["port"]
 
 

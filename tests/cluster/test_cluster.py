@@ -9,6 +9,7 @@ import subprocess
 import sys
 import sysconfig
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import dask
@@ -23,10 +24,12 @@ from pgmlab.course.source import read_source
 from pgmlab.errors import UserError
 from pgmlab.intake.files import SubmittedFiles
 from pgmlab.judge.pool import Job
-from tests.support import EX03, command, files_of, grade, run, scorecard_of, submit, wait_for
+from tests import support
+from tests.support import EX03, command, files_of, grade, run, scorecard_of, submit
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 WRONG_M_STEP = "def m_step(x, resp):\n    return resp.sum(0), resp.T @ x / resp.sum(0)"
+wait_for = partial(support.wait_for, seconds=120)
 
 # The command that follows runs as on a kernel without Landlock.
 WITHOUT_LANDLOCK = """
@@ -56,7 +59,7 @@ class Cluster(contextlib.ExitStack):
         file = self.folder / "scheduler.json"
         arguments = ["--port", 0, "--protocol", protocol, "--scheduler-file", file]
         self.scheduler = self.launch("scheduler", *arguments)
-        wait_for(lambda: file.exists() and file.read_text().endswith("}"))
+        wait_for(lambda: support.is_whole_json(file))
         self.address = json.loads(file.read_text())["address"]
         self.observer = Client(self.address, security=security, set_as_default=False)
         self.callback(self.observer.close)

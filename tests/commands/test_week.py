@@ -9,13 +9,12 @@ import os
 import re
 import secrets
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.support import EX03, read_csv
+from tests.support import EX03, read_csv, wait_for
 from tests.transports.exchange.server import shared_server
 
 PATIENCE_SECONDS = 240
@@ -71,11 +70,13 @@ def jupyter(browser, account, *command):
     log = settings / "log"
     with log.open("w") as output:
         process = account.start("-m", *command, "--no-browser", "--port=0", stdout=output)
+
+    def logged_address():
+        assert process.poll() is None, log.read_text()
+        return re.search(r"http://127\.0\.0\.1:[1-9]\d*", log.read_text())
+
     try:
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        while not (address := re.search(r"http://127\.0\.0\.1:[1-9]\d*", log.read_text())):
-            assert process.poll() is None and time.monotonic() < deadline, log.read_text()
-            time.sleep(0.2)
+        address = wait_for(logged_address, PATIENCE_SECONDS)
         with browser.new_context(viewport={"width": 1100, "height": 640}) as context:
             context.set_default_timeout(PATIENCE_SECONDS * 1000)
             context.route(lambda url: not url.startswith(address[0]), lambda route: route.abort())

@@ -14,7 +14,7 @@ import pytest
 from pgmlab.record.gradebook import open_gradebook
 from pgmlab.record.scorecard import scorecards
 from tests.notebooks import WRONG_M_STEP
-from tests.support import EX03, command, grade, run, submit
+from tests.support import EX03, command, grade, run, submit, wait_for
 
 EXPECTED = {f"s{number:02}": 8 if number % 3 == 0 else 10 for number in range(16)}
 
@@ -48,10 +48,7 @@ def scores(course):
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + 300
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.002)
+    wait_for(condition, seconds=300, pause=0.002)  # soon enough to catch it in mid-run
 
 
 def kill_and_see_nothing_left(grading, how):
